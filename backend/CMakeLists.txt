@@ -9,7 +9,8 @@ lockstep_library(backend
     arch/x86_64.cpp
     custody/custody.cpp custody/debuggee.cpp custody/first_stop.cpp custody/reaper.cpp
     custody/traced_process.cpp custody/traps.cpp
-    daemon/daemon.cpp daemon/guardian.cpp daemon/rank_controller.cpp daemon/rank_output.cpp daemon/rank_requests.cpp
+    daemon/daemon.cpp daemon/guardian.cpp daemon/rank_controller.cpp daemon/rank_looks.cpp
+    daemon/rank_output.cpp daemon/rank_requests.cpp
     gdb/breakpoint_set.cpp gdb/engine.cpp gdb/fortran_names.cpp gdb/gdb_process.cpp gdb/inferior.cpp gdb/inspection.cpp
     gdb/line_exits.cpp
     gdb/mi_parser.cpp gdb/pool.cpp gdb/run_control.cpp gdb/running_sample.cpp gdb/step_plan.cpp

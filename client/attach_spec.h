@@ -13,6 +13,7 @@ struct AttachSpec {
   RankSet subset;  ///< Empty for every rank.
   std::string gdb = "gdb";
   std::string log_file;
+  bool look_only = false;  ///< See `RunSettings::look_only`.
 };
 
 }  // namespace lockstep

@@ -28,6 +28,7 @@ struct LaunchSpec {
   std::string gdb = "gdb";
   std::string program;   ///< `--program`
   std::string log_file;  ///< `--log`
+  bool track_mpi = false;
 };
 
 }  // namespace lockstep

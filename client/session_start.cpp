@@ -32,14 +32,15 @@ std::string absolute(const std::string& path, const std::string& cwd = {}) {
                       : std::filesystem::absolute(std::filesystem::path(cwd) / path).string();
 }
 
-Result<RunSettings> settings_for(const std::string& gdb_name, const std::string& log_file) {
+Result<RunSettings> settings_for(const std::string& gdb_name, const std::string& log_file,
+                                 bool needs_gdb) {
   const auto gdb = find_executable(gdb_name);
-  if (!gdb) {
+  if (!gdb && needs_gdb) {
     return fail(fmt::format("cannot find gdb: {} is not an executable{}", gdb_name,
                             gdb_name.find('/') == std::string::npos ? " on PATH" : ""),
                 "Install gdb or load its module, or name one with --gdb=PATH.");
   }
-  RunSettings settings{.gdb = absolute(*gdb), .log_file = absolute(log_file)};
+  RunSettings settings{.gdb = gdb ? absolute(*gdb) : gdb_name, .log_file = absolute(log_file)};
   settings.fan_out = positive_setting("LOCKSTEP_FAN_OUT", settings.fan_out);
   return settings;
 }
@@ -93,7 +94,7 @@ Result<> Session::start(const LaunchSpec& spec) {
       plan_launch(spec.line, spec.cwd, {libexec_path("lockstep-starter"), Ticket::kVariable},
                   {spec.program, spec.subset, spec.environment});
   if (!plan) return fail(plan.error());
-  auto settings = settings_for(spec.gdb, spec.log_file);
+  auto settings = settings_for(spec.gdb, spec.log_file, true);
   if (!settings) return fail(settings.error());
   const auto program = find_named_program(spec);
   if (!program) return fail(program.error());
@@ -117,8 +118,10 @@ Result<> Session::start(const LaunchSpec& spec) {
 }
 
 Result<> Session::start(const AttachSpec& spec) {
-  const auto settings = settings_for(spec.gdb, spec.log_file);
+  // Stacks need no gdb. A request that does will say if there is none.
+  auto settings = settings_for(spec.gdb, spec.log_file, !spec.look_only);
   if (!settings) return fail(settings.error());
+  settings->look_only = spec.look_only;
   if (auto opened = open_tree(*settings, false); !opened) return opened;
   make_attacher(spec.target);
   attacher_->attach(spec.subset, [this](const Result<Attacher::Selection>& found) {

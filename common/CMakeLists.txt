@@ -15,12 +15,10 @@ lockstep_library(io
   PUBLIC lockstep_base Threads::Threads
   PRIVATE Boost::headers OpenSSL::SSL)
 
-protobuf_generate_cpp(WIRE_SOURCES WIRE_HEADERS wire/wire.proto)
 lockstep_library(wire
-  SOURCES wire/decode.cpp wire/encode.cpp wire/framing.cpp ${WIRE_SOURCES} ${WIRE_HEADERS}
+  SOURCES wire/framing.cpp wire/message.cpp
   PUBLIC lockstep_model
-  PRIVATE protobuf::libprotobuf-lite)
-target_include_directories(lockstep_wire SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  PRIVATE Boost::headers protobuf::libprotobuf-lite)
 
 lockstep_library(tree
   SOURCES tree/branch.cpp tree/link.cpp tree/uplink.cpp

@@ -68,6 +68,10 @@ class RankController : private InferiorListener {
   void perform(const SendSignal& request);
   void perform(const GetStack& request);
   void perform(const GetMpiCall& request);
+  // In rank_looks.cpp.
+  void perform(const SampleStacks& request);
+  void perform(const Observe& request);
+  void perform(const GetQueues& request);
   void perform(const SelectFrame& request);
   void perform(const Evaluate& request);
   void perform(const GetLocals& request);

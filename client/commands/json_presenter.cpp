@@ -62,7 +62,7 @@ void put_value(Json& group, const RankState& state) {
 void put_value(Json& group, const std::string& value) { group["value"] = value; }
 
 void put_value(Json& group, const Answer& answer) {
-  std::visit(Overloaded{[](const Done&) {},
+  std::visit(Overloaded{[](const auto&) {},
                         [&](const Failure& failure) { group["error"] = failure.message; },
                         [&](const Text& text) { group["value"] = text.text; },
                         [&](const Place& place) {

@@ -10,6 +10,7 @@
 
 #include "common/model/frame.h"
 #include "common/model/merged.h"
+#include "common/model/mpi_state.h"
 #include "common/model/rank_state.h"
 
 namespace lockstep {
@@ -52,7 +53,20 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
-using Answer = std::variant<Done, Failure, Text, Place, Stack>;
+/// In the order of their numbers.
+struct ThreadStacks {
+  std::vector<Stack> stacks;
+  auto operator<=>(const ThreadStacks&) const = default;
+};
+
+/// Facts about a process, by name.
+struct ProcessInfo {
+  std::map<std::string, std::string> fields;
+  auto operator<=>(const ProcessInfo&) const = default;
+};
+
+using Answer = std::variant<Done, Failure, Text, Place, Stack, ThreadStacks, ProcessInfo, Activity,
+                            MessageQueues>;
 
 /// One local variable across the ranks that have it. Each answer is a `Text` or a `Failure`.
 struct Variable {

@@ -165,6 +165,13 @@ bool RankSet::operator==(const RankSet& other) const {
   return roaring_bitmap_equals(bitmap_, other.bitmap_);
 }
 
+std::strong_ordering RankSet::operator<=>(const RankSet& other) const {
+  if (*this == other) return std::strong_ordering::equal;
+  // The set with the lowest rank that the other lacks comes first.
+  return contains(((*this - other) | (other - *this)).first()) ? std::strong_ordering::less
+                                                               : std::strong_ordering::greater;
+}
+
 bool RankSet::empty() const { return bitmap_ == nullptr || roaring_bitmap_is_empty(bitmap_); }
 
 Rank RankSet::size() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,7 +22,7 @@ struct RankRun {
   Rank first = 0;
   Rank last = 0;
   Rank stride = 1;
-  bool operator==(const RankRun&) const = default;
+  auto operator<=>(const RankRun&) const = default;
 };
 
 /// A compressed set of ranks with value semantics. A moved-from set is empty.
@@ -51,6 +52,8 @@ class RankSet {
   friend RankSet operator&(RankSet left, const RankSet& right) { return std::move(left &= right); }
   friend RankSet operator-(RankSet left, const RankSet& right) { return std::move(left -= right); }
   bool operator==(const RankSet& other) const;
+  /// Some total order, so that values that hold sets can be merged.
+  std::strong_ordering operator<=>(const RankSet& other) const;
 
   [[nodiscard]] bool empty() const;
   [[nodiscard]] Rank size() const;

@@ -38,6 +38,24 @@ struct SendSignal {
 /// `Stack` of the thread that stopped.
 struct GetStack {};
 
+/// `ThreadStacks`. A running rank is paused for a moment, which its state does not show.
+struct SampleStacks {
+  enum class Threads : std::uint8_t {
+    Main,
+    Own,  ///< All but MPI's helper threads.
+    All
+  };
+  Threads threads = Threads::Main;
+};
+
+/// `Activity`, since the last such request. A running rank is paused as for `SampleStacks`.
+struct Observe {
+  bool last = false;  ///< No more will follow, so nothing need be kept.
+};
+
+/// `MessageQueues`. A running rank is paused as for `SampleStacks`.
+struct GetQueues {};
+
 /// `Text` with the MPI call that a running rank is in, empty outside MPI. The rank runs on.
 struct GetMpiCall {};
 
@@ -75,9 +93,9 @@ struct ChangeBreakpoint {
   Change change = Change::Delete;
 };
 
-using Action =
-    std::variant<Resume, Pause, AbandonCalls, Kill, Detach, SendSignal, GetStack, GetMpiCall,
-                 SelectFrame, Evaluate, GetLocals, SetBreakpoint, ChangeBreakpoint>;
+using Action = std::variant<Resume, Pause, AbandonCalls, Kill, Detach, SendSignal, GetStack,
+                            SampleStacks, Observe, GetQueues, GetMpiCall, SelectFrame, Evaluate,
+                            GetLocals, SetBreakpoint, ChangeBreakpoint>;
 
 struct Request {
   RankSet ranks;

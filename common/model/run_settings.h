@@ -15,6 +15,10 @@ struct RunSettings {
   std::string log_file;  ///< Empty for no log.
   int fan_out = 256;     ///< The most children that one tree node takes.
 
+  /// Attached ranks are left running and untraced, with nothing written into them, but for the
+  /// moment that a request needs them still, or from a `Pause` until they are resumed.
+  bool look_only = false;
+
   bool operator==(const RunSettings&) const = default;
 };
 

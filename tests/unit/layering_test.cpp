@@ -41,10 +41,13 @@ const std::vector<Library> kLibraries{
     {{"fmt/", "tl/"}, {}, true},
     {{"spdlog/"}, {"common/base/"}},
     {{"roaring/"}, {"common/model/"}},
+    {{"boost/pfr/"}, {"common/wire/"}},
     {{"boost/", "openssl/"}, {"common/io/"}},
     {{"google/protobuf/"}, {"common/wire/"}},
     {{"elfutils/", "libelf.h", "gelf.h", "dwarf.h"}, {"backend/", "mpir/", "launchers/"}, true},
     {{"pmix"}, {"mpir/"}},
+    {{"Zydis/"}, {"backend/"}},
+    {{"nlohmann/json_fwd.hpp"}, {"client/", "cli/"}, true},
     {{"nlohmann/"}, {"launchers/", "client/", "cli/"}},
     {{"CLI/"}, {"client/", "cli/"}},
     {{"histedit.h", "editline/"}, {"cli/"}, true},
@@ -64,9 +67,8 @@ bool reaches(std::string_view folder, std::string_view header) {
 /// empty.
 std::string objection(std::string_view folder, std::string_view file, std::string_view include) {
   const auto header = include.substr(1, include.find_first_of("\">", 1) - 1);
-  const auto library_of = header.ends_with(".pb.h") ? "google/protobuf/" : header;
   for (const auto& library : kLibraries) {
-    if (!starts_with_any(library_of, library.headers)) continue;
+    if (!starts_with_any(header, library.headers)) continue;
     if (!library.folders.empty() && !starts_with_any(folder, library.folders)) {
       return "that library belongs to another folder";
     }
