@@ -84,8 +84,7 @@ int run(const std::vector<std::string>& arguments, char** argv) {
       return 0;
     case Options::Mode::Window: {
       const std::string reason = open_window(argv);
-      if (options->launch.line.empty() && !options->attach)
-        return usage_error(no_program_error(), false);
+      if (!options->names_job()) return usage_error(no_program_error(), false);
       write_fully(
           STDERR_FILENO,
           fmt::format("ddt: {}, so this is the prompt. Type help for the commands.\n", reason));
@@ -97,6 +96,7 @@ int run(const std::vector<std::string>& arguments, char** argv) {
       script = std::move(*commands);
       break;
     }
+    case Options::Mode::Offline:
     case Options::Mode::Prompt:
       break;
   }

@@ -8,7 +8,8 @@ set(command_sources
 list(TRANSFORM command_sources PREPEND commands/)
 
 lockstep_library(client
-  SOURCES compatibility_launch.cpp options.cpp options_attach.cpp source_files.cpp text_lines.cpp
+  SOURCES compatibility_launch.cpp options.cpp options_attach.cpp options_offline.cpp
+          source_files.cpp text_lines.cpp
           ${LOCKSTEP_SESSION_SOURCES} ${command_sources}
   PUBLIC lockstep_model lockstep_io
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${LOCKSTEP_SESSION_LIBRARIES})

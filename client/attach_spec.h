@@ -13,7 +13,8 @@ struct AttachSpec {
   RankSet subset;  ///< Empty for every rank.
   std::string gdb = "gdb";
   std::string log_file;
-  bool look_only = false;  ///< See `RunSettings::look_only`.
+  bool look_only = false;   ///< See `RunSettings::look_only`.
+  bool unattended = false;  ///< See `RunSettings::unattended`.
 };
 
 }  // namespace lockstep

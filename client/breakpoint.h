@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "common/model/frame.h"
 #include "common/model/rank_set.h"
+#include "common/model/trace.h"
 
 namespace lockstep {
 
@@ -13,6 +16,9 @@ struct BreakpointSpec {
   bool temporary = false;
   /// Accept a location that no loaded code has, because a library opened later will.
   bool may_be_pending = false;
+  Visits visits;
+  bool traces = false;  ///< A tracepoint: ranks report `expressions` there, and run on.
+  std::vector<std::string> expressions;
 };
 
 struct Breakpoint {

@@ -25,7 +25,8 @@ Error reason_for_refusal(const Reply& reply) {
 }  // namespace
 
 SetBreakpoint BreakpointTable::propose(const BreakpointSpec& spec) {
-  return {++last_id_, spec.location, spec.condition, spec.temporary, spec.may_be_pending};
+  return {++last_id_,          spec.location, spec.condition, spec.temporary,
+          spec.may_be_pending, spec.visits,   spec.traces,    spec.expressions};
 }
 
 Result<Breakpoint> BreakpointTable::confirm(int id, BreakpointSpec spec, const Reply& reply) {
@@ -69,6 +70,13 @@ bool BreakpointTable::record_hits(const Merged<RankState>& changed) {
     if (breakpoint.spec.temporary && (breakpoint.ranks -= ranks).empty()) by_id_.erase(found);
   }
   return any;
+}
+
+void BreakpointTable::record_hit(const TraceHit& hit) {
+  const auto found = by_id_.find(hit.breakpoint);
+  if (found == by_id_.end()) return;
+  found->second.hits += hit.ranks.size();
+  if (found->second.pending()) found->second.place = hit.place;
 }
 
 std::vector<Breakpoint> BreakpointTable::all() const {

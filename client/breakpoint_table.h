@@ -20,6 +20,7 @@ class BreakpointTable {
   [[nodiscard]] Result<RankSet> apply(const ChangeBreakpoint& change);
   /// Counts the hits among these stops, and drops detached ranks. True when the list may differ.
   bool record_hits(const Merged<RankState>& changed);
+  void record_hit(const TraceHit& hit);
 
   [[nodiscard]] std::vector<Breakpoint> all() const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -29,6 +30,9 @@ struct LaunchSpec {
   std::string program;   ///< `--program`
   std::string log_file;  ///< `--log`
   bool track_mpi = false;
+  /// See `RunSettings::unattended`. The job outlives the session, and writes straight to `output`.
+  bool unattended = false;
+  std::array<int, 2> output{-1, -1};  ///< Its standard output and error. -1 for ours.
 };
 
 }  // namespace lockstep

@@ -11,7 +11,9 @@
 #include <filesystem>
 #include <utility>
 
+#include "client/breakpoint_syntax.h"
 #include "client/options_attach.h"
+#include "client/options_offline.h"
 #include "common/base/paths.h"
 #include "common/base/text.h"
 
@@ -28,6 +30,7 @@ Usage:
   ddt [options] PROGRAM [args]
   ddt [options] --attach-mpi=JOB [--subset=RANKS]
   ddt [options] --attach=[HOST:]PID,...  |  --attach-file=FILE
+  ddt [options] --core=FILE_OR_FOLDER ... PROGRAM
 
 ddt opens its window where there is a display, and otherwise its prompt.
 )";
@@ -39,6 +42,9 @@ Examples:
   ddt --attach-mpi=1234.login --subset=23,100-112
   ddt --cli --stop-at=main ./a.out input.dat
   ddt --script=commands.txt --json mpiexec -n 2 ./ocean : -n 6 ./air
+  ddt --offline -o report.html --hang-timeout=10m srun ./ocean
+  ddt --offline --trace-at='wave.c:40,1:100:-,step,u[1] if step > 5' mpiexec -n 4 ./wave
+  ddt --core=cores/ ./ocean
 
 Type help at the prompt for the commands.
 )";
@@ -63,6 +69,11 @@ struct Parser {
   CompatibilitySpec wanted;
   std::array<std::string, kCountOptions.size()> counts;
   std::vector<std::string> variables;
+  bool offline = false;
+  OfflineOptions report;
+  std::vector<std::string> cores;
+  std::vector<std::string> break_at;
+  std::vector<std::string> trace_at;
   CLI::App app;
 
   Parser() {
@@ -70,6 +81,7 @@ struct Parser {
     app.set_help_flag();
     app.add_flag("--cli", cli, "Use the prompt");
     add("--script", "FILE", options.script, "Run the file's commands, then exit");
+    app.add_flag("--offline", offline, "Run unattended, and write a report");
     app.add_flag("--json", options.json, "With --cli or --script: write JSON Lines");
     add("--np,--processes", "N", counts[0], "Run N processes (also -n and --processes)");
     add("--nodes", "N", counts[1], "Spread them over N nodes");
@@ -87,8 +99,18 @@ struct Parser {
     add("--attach", "LIST", processes, "Attach to processes, as in 4711,node2:815")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     add("--attach-file", "FILE", process_file, "Attach to the processes that the file lists");
+    add_list("--core", "FILE_OR_FOLDER", cores, "Open core files as one job");
     add("--subset", "RANKS", subset, "Debug only these ranks, as in 23,100-112");
     add("--stop-at", "init|main", stop_at, "First stop: after MPI_Init (default), or at main");
+    add_list("--break-at", "WHERE", break_at, "Set a breakpoint: LOCATION[,N:M:P] [if COND]");
+    add_list("--trace-at", "WHERE", trace_at, "Record values: LOCATION[,N:M:P],EXPR,... [if COND]");
+    app.add_flag("--track-mpi", launch.track_mpi, "Record MPI calls, for exact hang diagnosis");
+    add("--output", "FILE", report.output, "Offline: the report, .html, .json or text (also -o)");
+    add("--hang-timeout", "DURATION", report.hang_timeout, "Offline: end a job hung this long");
+    add("--snapshot-interval", "MINUTES", report.snapshot_interval,
+        "Offline: record all stacks this often");
+    add("--offline-frames", "none|N|all", report.frames, "Offline: frames with locals (default 1)");
+    add_list("--evaluate", "EXPR;...", report.evaluate, "Offline: record these at every event");
     add("--source-dirs", "DIRS", source_dirs, "More folders with source files, as in src:lib")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     add("--cwd", "DIR", launch.cwd, "Run the job in this folder");
@@ -106,6 +128,27 @@ struct Parser {
         ->type_name(placeholder)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   }
+
+  void add_list(const char* name, const char* placeholder, std::vector<std::string>& values,
+                const char* summary) {
+    add(name, placeholder, values, summary)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->allow_extra_args(false);
+  }
+
+  /// The first of these options that was given, or null.
+  [[nodiscard]] const char* any_of(const std::vector<const char*>& names) const {
+    const auto given =
+        std::ranges::find_if(names, [this](auto name) { return app.count(name) > 0; });
+    return given != names.end() ? *given : nullptr;
+  }
+
+  [[nodiscard]] const char* any_launch_option() const {
+    std::vector<const char*> names{"--stop-at",        "--cwd",   "--stdin",    "--env",
+                                   "--openmp-threads", "--nompi", "--track-mpi"};
+    names.insert(names.end(), kLauncherOptions.begin(), kLauncherOptions.end());
+    return any_of(names);
+  }
 };
 
 /// Moves ddt's own options out of `arguments`, each as one word in the form `--name[=value]`. CLI11
@@ -119,6 +162,7 @@ Result<std::vector<std::string>> take_own_options(const CLI::App& app,
     if (typed == "--") break;
     std::string plain = typed.starts_with("--") ? typed : fmt::format("-{}", typed);
     if (typed == "-h") plain = "--help";
+    if (plain == "--o" || plain.starts_with("--o=")) plain = "--output" + plain.substr(3);
     if (plain == "--n" || plain.starts_with("--n=")) plain = "--np" + plain.substr(3);
     if (typed.starts_with("-n") && parse_integer<int>(typed.substr(2)))
       plain = "--np=" + typed.substr(2);
@@ -158,9 +202,16 @@ Result<Options::Mode> choose_mode(const Parser& parser) {
     return fail("--cli and --script exclude each other",
                 "To run a file and stay at the prompt, use --cli and type: source FILE");
   }
-  if (parser.options.json && !parser.cli && !script) {
-    return fail("--json needs --cli or --script", "Add one of them.");
+  if (parser.offline && (parser.cli || script)) {
+    return fail(fmt::format("--offline and {} exclude each other", script ? "--script" : "--cli"),
+                "Leave one out.");
   }
+  if (parser.options.json && !parser.cli && !script) {
+    return fail(
+        "--json needs --cli or --script",
+        parser.offline ? "For a report in JSON, write -o report.json." : "Add one of them.");
+  }
+  if (parser.offline) return Mode::Offline;
   if (script) return Mode::Script;
   return parser.cli ? Mode::Prompt : Mode::Window;
 }
@@ -177,21 +228,68 @@ Result<AttachTarget> read_target(const Parser& parser) {
           [](std::vector<HostPid> listed) { return AttachTarget{.processes = std::move(listed)}; });
 }
 
-Result<> read_attach(Parser& parser) {
-  std::vector<const char*> ways = {"--attach-mpi", "--attach", "--attach-file"};
+Result<> read_cores(Parser& parser) {
+  if (const char* name = parser.any_of(
+          {"--break-at", "--trace-at", "--hang-timeout", "--snapshot-interval", "--subset"})) {
+    return fail(fmt::format("{} is for a live job, and cannot go with --core", name),
+                "Leave it out.");
+  }
+  LaunchSpec& launch = parser.options.launch;
+  CoreSpec cores{parser.cores, launch.program, launch.gdb, launch.log_file};
+  auto words = std::exchange(launch.line, {});
+  if (cores.program.empty()) {
+    if (words.empty()) {
+      return fail("--core needs the program too", "Name it last, as in: ddt --core=cores/ ./a.out");
+    }
+    cores.program = words.back();
+    words.pop_back();
+  }
+  cores.paths.insert(cores.paths.end(), words.begin(), words.end());
+  parser.options.cores = std::move(cores);
+  return {};
+}
+
+Result<> read_breakpoints(Parser& parser) {
+  for (const bool traces : {false, true}) {
+    for (const auto& text : traces ? parser.trace_at : parser.break_at) {
+      auto spec = traces ? parse_trace_at(text) : parse_break_at(text);
+      if (!spec) {
+        return fail(
+            fmt::format("{}: {}", traces ? "--trace-at" : "--break-at", spec.error().message),
+            spec.error().remedy.empty() ? std::string(kSeeHelp) : spec.error().remedy);
+      }
+      parser.options.breakpoints.push_back(std::move(*spec));
+    }
+  }
+  return {};
+}
+
+Result<> read_offline(Parser& parser) {
+  Options& options = parser.options;
+  if (!parser.offline) {
+    const char* name = parser.any_of(
+        {"--output", "--hang-timeout", "--snapshot-interval", "--offline-frames", "--evaluate"});
+    return name != nullptr ? fail(fmt::format("{} needs --offline", name), "Add it.") : Result<>();
+  }
+  // Nobody sees the first stop, and an early one misses nothing that happens before MPI_Init.
+  if (parser.app.count("--stop-at") == 0) options.launch.first_stop = FirstStop::Main;
+  return read_offline_options(parser.report).map([&options](OfflineSpec spec) {
+    options.offline = std::move(spec);
+  });
+}
+
+Result<> read_existing_job(Parser& parser) {
+  std::vector<const char*> ways = {"--attach-mpi", "--attach", "--attach-file", "--core"};
   std::erase_if(ways, [&](const char* name) { return parser.app.count(name) == 0; });
   if (ways.empty()) return {};
   if (ways.size() > 1) {
     return fail(fmt::format("{} and {} exclude each other", ways[0], ways[1]), "Leave one out.");
   }
-  std::vector<const char*> for_launch{"--stop-at",        "--cwd",  "--stdin", "--env",
-                                      "--openmp-threads", "--nompi"};
-  for_launch.insert(for_launch.end(), kLauncherOptions.begin(), kLauncherOptions.end());
-  for (const char* name : for_launch) {
-    if (parser.app.count(name) == 0) continue;
+  if (const char* name = parser.any_launch_option()) {
     return fail(fmt::format("{} is for starting a job, and cannot go with {}", name, ways[0]),
                 "Leave it out.");
   }
+  if (!parser.cores.empty()) return read_cores(parser);
   LaunchSpec& launch = parser.options.launch;
   // Other debuggers want the program named, so scripts do. The ranks tell us themselves.
   if (launch.line.size() == 1 && find_executable(std::filesystem::path(".") / launch.line[0])) {
@@ -288,11 +386,11 @@ Result<Options> parse_options(const std::vector<std::string>& arguments) {
     if (!subset) return fail("--subset: " + subset.error().message, subset.error().remedy);
     options.launch.subset = std::move(*subset);
   }
-  if (auto read = read_attach(parser); !read) return fail(read.error());
-  if (auto read = read_compatibility(parser); !read) return fail(read.error());
+  for (const auto read : {read_breakpoints, read_offline, read_existing_job, read_compatibility}) {
+    if (auto result = read(parser); !result) return fail(result.error());
+  }
   // The window asks for a missing line.
-  if (options.launch.line.empty() && !options.attach && *mode != Options::Mode::Window)
-    return fail(no_program_error());
+  if (!options.names_job() && *mode != Options::Mode::Window) return fail(no_program_error());
   return options;
 }
 
@@ -313,7 +411,7 @@ std::string usage_text() {
   std::string text = fmt::format("{}\nOptions:\n", kSynopsis);
   for (const auto* option : parser.app.get_options()) {
     const std::string value = option->get_expected_min() > 0 ? "=" + option->get_type_name() : "";
-    text += fmt::format("  {:<21} {}\n", option->get_name() + value, option->get_description());
+    text += fmt::format("  {:<27} {}\n", option->get_name() + value, option->get_description());
   }
   return text.append(kExamples);
 }

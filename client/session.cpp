@@ -162,6 +162,7 @@ Result<> Session::end_input() {
 void Session::on_events(Events events) {
   size_ = std::max(size_, events.job_size);
   for (const auto& output : events.output) relay(output);
+  if (!events.last_stacks.empty()) observer_.on_last_stacks(events.last_stacks);
   if (attacher_) attacher_->announced(events.states.ranks());
   if (was_ready_) note_added_ranks(events);
   states_.overwrite(events.states);
@@ -172,7 +173,12 @@ void Session::on_events(Events events) {
   if (!was_ready_) return;
   if (job_ && ended_by_us_ && ranks_that_are(Status::Exited).size() == size_) job_->hurry();
   announce(events.notices);
-  if (breakpoints_->record_hits(events.states)) observer_.on_breakpoints_changed();
+  for (const auto& hit : events.hits) {
+    breakpoints_->record_hit(hit);
+    observer_.on_trace(hit);
+  }
+  if (breakpoints_->record_hits(events.states) || !events.hits.empty())
+    observer_.on_breakpoints_changed();
   if (!events.states.empty()) observer_.on_states_changed(events.states);
   check_addition();
 }

@@ -41,6 +41,10 @@ class SessionObserver {
   /// Warnings and return values. `ranks` is empty when the notice is about the whole job.
   virtual void on_notice(const RankSet& /*ranks*/, const Notice& /*notice*/) {}
   virtual void on_breakpoints_changed() {}
+  /// Ranks passed a tracepoint. Others' hits of the same visit may follow: `TraceLog` merges them.
+  virtual void on_trace(const TraceHit& /*hit*/) {}
+  /// See `Events::last_stacks`. It may come before the session is ready.
+  virtual void on_last_stacks(const Merged<Stack>& /*stacks*/) {}
   /// The launcher has exited, with `status` as a shell reports it. No rank is held any more.
   /// Never called for an attached job.
   virtual void on_job_ended(int /*status*/) {}
@@ -103,7 +107,8 @@ class Session {
   /// they seem to wait for those; otherwise empty. The running ranks are not disturbed.
   void explain_waiting(const RankSet& ranks, std::function<void(std::string)> done);
 
-  /// Fails, setting nothing, unless at least one of `ranks` accepts it.
+  /// Fails, setting nothing, unless at least one of `ranks` accepts it. Tracepoints are set here
+  /// too.
   void add_breakpoint(const RankSet& ranks, BreakpointSpec spec,
                       std::function<void(Result<Breakpoint>)> done);
   void change_breakpoint(int id, ChangeBreakpoint::Change change,

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "client/breakpoint_syntax.h"
 #include "common/base/text.h"
 
 namespace lockstep {
@@ -67,18 +68,6 @@ Error unknown_command(std::string_view line) {
                         : fmt::format("Did you mean {}?", fmt::join(close, " or "))};
 }
 
-/// Where the word `if` starts in `text`, if anywhere.
-std::size_t find_condition(std::string_view text) {
-  for (auto at = text.find("if"); at != std::string_view::npos; at = text.find("if", at + 1)) {
-    const auto rest = text.substr(at + 2);
-    if ((at == 0 || is_blank(text[at - 1])) &&
-        (rest.empty() || is_blank(rest[0]) || rest[0] == '(')) {
-      return at;
-    }
-  }
-  return std::string_view::npos;
-}
-
 }  // namespace
 
 Error Invocation::misuse(std::string message) const {
@@ -132,21 +121,15 @@ bool take_flag(std::string_view& text, std::string_view flag) {
   return true;
 }
 
-Result<BreakpointSpec> parse_breakpoint(const Invocation& call) {
+Result<BreakpointSpec> parse_breakpoint(const Invocation& call, bool traces) {
   std::string_view text = call.argument;
-  BreakpointSpec spec{.may_be_pending = take_flag(text, "--pending")};
-  const auto condition = find_condition(text);
-  spec.location = trim(text.substr(0, condition));
-  if (spec.location.empty()) return fail(call.misuse("the breakpoint has no location"));
-  if (spec.location.starts_with("--")) {
-    return fail(call.misuse(fmt::format("unknown option in '{}'", spec.location)));
+  const bool may_be_pending = take_flag(text, "--pending");
+  auto spec = traces ? parse_trace_at(text) : parse_break_at(text);
+  if (!spec) return spec.error().remedy.empty() ? fail(call.misuse(spec.error().message)) : spec;
+  if (spec->location.starts_with("--")) {
+    return fail(call.misuse(fmt::format("unknown option in '{}'", spec->location)));
   }
-  // pdbx writes "file":line.
-  if (spec.location.find_first_of(kBlanks) == std::string::npos) std::erase(spec.location, '"');
-  if (condition != std::string_view::npos) {
-    spec.condition = trim(text.substr(condition + 2));
-    if (spec.condition.empty()) return fail(call.misuse("no condition follows 'if'"));
-  }
+  spec->may_be_pending = may_be_pending;
   return spec;
 }
 

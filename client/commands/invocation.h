@@ -33,8 +33,8 @@ struct Invocation {
 /// Removes the word `flag` from the front of `text`, and says whether it was there.
 bool take_flag(std::string_view& text, std::string_view flag);
 
-/// Reads `[--pending] LOCATION [if COND]`.
-[[nodiscard]] Result<BreakpointSpec> parse_breakpoint(const Invocation& call);
+/// Reads `[--pending] LOCATION[,N:M:P] [if COND]`, with expressions too for a tracepoint.
+[[nodiscard]] Result<BreakpointSpec> parse_breakpoint(const Invocation& call, bool traces = false);
 
 /// Reads `[/FORMAT] EXPR`.
 [[nodiscard]] Result<Evaluate> parse_expression(const Invocation& call, std::string_view text);

@@ -6,6 +6,7 @@
 
 #include "common/model/merged.h"
 #include "common/model/rank_state.h"
+#include "common/model/trace.h"
 
 namespace lockstep {
 
@@ -32,12 +33,15 @@ struct Notice {
   auto operator<=>(const Notice&) const = default;
 };
 
-/// What happened without being asked for. Output and notices come before the states of one batch.
+/// What happened without being asked for. The states come last in one batch.
 struct Events {
   Rank job_size = 0;  ///< 0 when this batch does not say.
   std::vector<Output> output;
   Merged<Notice> notices;
   Merged<RankState> states;
+  std::vector<TraceHit> hits;
+  /// In an unattended run, where ranks stood when a signal or a non-zero exit ended them.
+  Merged<Stack> last_stacks;
 
   /// False when merging `later` would hide or reorder something that one rank did.
   [[nodiscard]] bool can_merge(const Events& later) const;

@@ -10,8 +10,8 @@ std::string_view to_string(Status status) {
 }
 
 std::string_view to_string(StopReason reason) {
-  constexpr std::array kNames{"",      "start",  "breakpoint", "step",
-                              "pause", "signal", "abort",      "mpi-error"};
+  constexpr std::array kNames{"",       "start", "breakpoint", "step", "pause",
+                              "signal", "abort", "mpi-error",  "exit"};
   return kNames.at(static_cast<std::size_t>(reason));
 }
 

@@ -20,7 +20,8 @@ enum class StopReason : std::uint8_t {
   Pause,
   Signal,
   Abort,
-  MpiError
+  MpiError,
+  Exit  ///< About to exit with a non-zero code. Only an unattended run stops there.
 };
 
 struct RankState {
@@ -31,13 +32,13 @@ struct RankState {
   int thread = 0;      ///< The thread that `place` belongs to.
   int breakpoint = 0;  ///< The breakpoint's id, with `StopReason::Breakpoint`.
   int signal = 0;      ///< The signal that stopped or ended the rank.
-  int code = 0;        ///< The exit code, or 128 plus `signal`.
+  int code = 0;        ///< The exit code, or 128 plus `signal`. Also at `Abort` and `Exit`.
 
-  /// Stopped at a fatal signal, at MPI_Abort or at a fatal MPI error.
+  /// Stopped at a fatal signal, MPI_Abort, a fatal MPI error or a non-zero exit.
   [[nodiscard]] bool crashed() const {
     return status == Status::Stopped &&
            (reason == StopReason::Signal || reason == StopReason::Abort ||
-            reason == StopReason::MpiError);
+            reason == StopReason::MpiError || reason == StopReason::Exit);
   }
   /// Still under the debugger's control.
   [[nodiscard]] bool held() const {

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "common/model/rank_set.h"
+#include "common/model/trace.h"
 
 /// What the front end can ask of ranks. Each action's comment names the answer of a rank that
 /// carried it out; any rank may answer `Failure` instead.
@@ -84,6 +86,9 @@ struct SetBreakpoint {
   std::string condition;
   bool temporary = false;
   bool may_be_pending = false;  ///< Accept a location that no loaded code has.
+  Visits visits;
+  bool traces = false;  ///< The rank reports `expressions` in `Events::hits`, and runs on.
+  std::vector<std::string> expressions;
 };
 
 /// `Done`.

@@ -18,6 +18,9 @@ struct RunSettings {
   /// Attached ranks are left running and untraced, with nothing written into them, but for the
   /// moment that a request needs them still, or from a `Pause` until they are resumed.
   bool look_only = false;
+  /// Nobody is watching, so the job must fare as it would without us. A signal that it handles is
+  /// no stop, a non-zero exit is one, and a daemon that loses its parent detaches.
+  bool unattended = false;
 
   bool operator==(const RunSettings&) const = default;
 };

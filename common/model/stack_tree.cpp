@@ -19,6 +19,8 @@ std::string describe_stop(const RankState& state) {
       return "stopped by " + signal_name(state.signal);
     case StopReason::Abort:
       return "stopped by MPI_Abort";
+    case StopReason::Exit:
+      return fmt::format("exiting with code {}", state.code);
     case StopReason::MpiError:
       return "stopped by a fatal MPI error";
     default:

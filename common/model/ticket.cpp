@@ -7,7 +7,7 @@ namespace {
 
 // No launcher or shell gives this character a meaning inside a value.
 constexpr char kSeparator = '/';
-constexpr std::size_t kFixedFields = 9;
+constexpr std::size_t kFixedFields = 10;
 
 }  // namespace
 
@@ -16,7 +16,7 @@ std::string Ticket::encode() const {
   for (const auto& field :
        {key, rank_variable, size_variable, std::to_string(capture_output ? 1 : 0),
         std::to_string(ranks_per_daemon), front_end.host, std::to_string(front_end.port),
-        subset.to_string()}) {
+        subset.to_string(), std::to_string(unattended ? 1 : 0)}) {
     text += kSeparator + field;
   }
   for (const auto& ip : front_end.ips) text += kSeparator + ip;
@@ -37,7 +37,8 @@ std::optional<Ticket> Ticket::decode(std::string_view text) {
                 .size_variable = fields[3],
                 .capture_output = fields[4] == "1",
                 .ranks_per_daemon = *per_daemon,
-                .subset = RankSet::parse(fields[8]).value_or(RankSet())};
+                .subset = RankSet::parse(fields[8]).value_or(RankSet()),
+                .unattended = fields[9] == "1"};
 }
 
 }  // namespace lockstep
