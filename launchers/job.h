@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 #include <atomic>
 #include <memory>
 #include <string>
@@ -31,6 +32,8 @@ struct SearchContext {
   std::string probe;  ///< The path of `lockstep-probe`, which lists a node's processes.
   /// Set from any thread to make the search fail promptly. Never null.
   std::shared_ptr<std::atomic<bool>> cancelled = std::make_shared<std::atomic<bool>>(false);
+  uid_t user = geteuid();  ///< Whose jobs are listed.
+  std::string pbs_server;  ///< The server to list, or empty for the default one.
 };
 
 /// A daemon is run as `path --attach [HOST]`. HOST is the table's name for the node, and may be

@@ -12,6 +12,7 @@ void Reply::merge(Reply other) {
 void Reply::add_variable(const std::string& name, Variable variable) {
   auto& known = variables.try_emplace(name, Variable{variable.position, {}}).first->second;
   known.position = std::min(known.position, variable.position);
+  known.is_argument = known.is_argument || variable.is_argument;
   known.values.merge(std::move(variable.values));
 }
 

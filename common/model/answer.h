@@ -59,19 +59,20 @@ struct ThreadStacks {
   auto operator<=>(const ThreadStacks&) const = default;
 };
 
-/// Facts about a process, by name.
-struct ProcessInfo {
-  std::map<std::string, std::string> fields;
-  auto operator<=>(const ProcessInfo&) const = default;
+/// What the kernel says of a process, as names and values. A name can repeat.
+struct ProcessFacts {
+  std::vector<std::pair<std::string, std::string>> fields;
+  auto operator<=>(const ProcessFacts&) const = default;
 };
 
-using Answer = std::variant<Done, Failure, Text, Place, Stack, ThreadStacks, ProcessInfo, Activity,
+using Answer = std::variant<Done, Failure, Text, Place, Stack, ThreadStacks, ProcessFacts, Activity,
                             MessageQueues>;
 
 /// One local variable across the ranks that have it. Each answer is a `Text` or a `Failure`.
 struct Variable {
   int position = 0;  ///< In its frame, arguments first. The lowest over all ranks.
   Merged<Answer> values;
+  bool is_argument = false;  ///< On any of the ranks.
   bool operator==(const Variable&) const = default;
 };
 

@@ -16,7 +16,7 @@ JobResult find_with_prefix(const Manager& manager, const std::string& id,
   }
   if (!is_installed(manager)) {
     return fail(fmt::format("cannot look up job {}: {} is not in PATH", id, manager.client()),
-                "Run ddt on a login node, or load the scheduler's module.");
+                "Run this on a login node, or load the scheduler's module.");
   }
   auto job = manager.find(id, context);
   if (job && !*job) return fail(manager.unknown(id));
@@ -61,7 +61,8 @@ JobResult find_by_id(const std::string& id, const SearchContext& context) {
 }  // namespace
 
 const std::vector<const Manager*>& managers() {
-  static const std::vector<const Manager*> all{&launcher_pids(), &slurm(), &pbs(), &pals()};
+  static const std::vector<const Manager*> all{&launcher_pids(), &slurm(), &pbs(),
+                                               &pals(),          &rms(),   &mpd()};
   return all;
 }
 

@@ -117,7 +117,7 @@ Result<> check_owner(const std::string& what, const std::string& owner) {
   const uid_t self = geteuid();
   if (self == 0 || owner == user_name(self) || owner == std::to_string(self)) return {};
   return fail(fmt::format("{} belongs to another user, {}", what, owner),
-              fmt::format("Check the id, or run ddt as {}.", owner));
+              fmt::format("Check the id, or run this as {}.", owner));
 }
 
 std::string user_name(uid_t user) {

@@ -209,12 +209,12 @@ class LauncherPids : public Manager {
             "For a launcher on another node, use pid:HOST:PID."};
   }
 
-  [[nodiscard]] Result<std::vector<RunningJob>> list(const SearchContext&) const override {
+  [[nodiscard]] Result<std::vector<RunningJob>> list(const SearchContext& context) const override {
     const std::vector nodes{read_this_node()};
     const NodeProcesses& here = nodes.front();
     std::vector<RunningJob> jobs;
     for (const auto* launcher : launchers_within(here, 0)) {
-      if (launcher->user != geteuid()) continue;
+      if (launcher->user != context.user) continue;
       RunningJob job{.id = fmt::format("pid:{}", launcher->pid),
                      .manager = std::string(launcher_family(*launcher))};
       const LauncherMemory memory(launcher->pid);

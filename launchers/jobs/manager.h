@@ -78,6 +78,8 @@ class Manager {
 [[nodiscard]] const Manager& slurm();
 [[nodiscard]] const Manager& pbs();
 [[nodiscard]] const Manager& pals();
+[[nodiscard]] const Manager& rms();
+[[nodiscard]] const Manager& mpd();
 
 /// In the order in which they are asked about an id that has no prefix.
 [[nodiscard]] const std::vector<const Manager*>& managers();

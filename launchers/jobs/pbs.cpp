@@ -37,6 +37,11 @@ Answer ask_qstat(const Command& ids, const SearchContext& context) {
   return {std::move(result), jobs.value_or(std::vector<PbsJob>())};
 }
 
+/// `server` is empty or begins with `@`.
+std::string at_server(std::string_view id, const std::string& server) {
+  return std::string(id) + (id.find('@') == std::string_view::npos ? server : "");
+}
+
 Error finished(const std::string& name) {
   return {name + " has finished", "Submit it again, and attach while it runs."};
 }
@@ -136,15 +141,20 @@ class Pbs : public Manager {
 
   [[nodiscard]] Result<std::vector<RunningJob>> list(const SearchContext& context) const override {
     // A busy server has many thousands of jobs, so only the user's are asked for in full.
-    const std::string user = user_name(geteuid());
+    const std::string user = user_name(context.user);
+    const std::string server = context.pbs_server.empty() ? "" : '@' + context.pbs_server;
     Command ids{"-t"};
     if (find_executable("qselect")) {
-      const auto selected = run_command({"qselect", "-u", user, "-s", "RB"}, context);
+      Command select{"qselect", "-u", user, "-s", "RB"};
+      if (!server.empty()) select.insert(select.end(), {"-q", server});
+      const auto selected = run_command(select, context);
       if (!selected.succeeded()) return fail(query_error("PBS", selected));
       for (const auto line : split(selected.output, '\n')) {
-        if (accepts(trim(line))) ids.emplace_back(trim(line));
+        if (accepts(trim(line))) ids.push_back(at_server(trim(line), server));
       }
       if (ids.size() == 1) return std::vector<RunningJob>();
+    } else if (!server.empty()) {
+      ids.push_back(server);
     }
     const auto [result, jobs] = ask_qstat(ids, context);
     if (jobs.empty() && !result.succeeded() && result.status != kFinished &&
@@ -154,7 +164,8 @@ class Pbs : public Manager {
     std::vector<RunningJob> running;
     for (const auto& job : jobs) {
       if (job.owner == user && job.state == "R") {
-        running.push_back({"pbs:" + job.id, "PBS", job.name, job.ranks, job.hosts});
+        running.push_back(
+            {"pbs:" + at_server(job.id, server), "PBS", job.name, job.ranks, job.hosts});
       }
     }
     return running;

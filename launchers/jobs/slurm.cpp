@@ -85,7 +85,9 @@ Result<std::vector<Row>> query(Command options, std::string_view fields,
   return rows;
 }
 
-std::string own_jobs() { return fmt::format("--user={}", geteuid()); }
+std::string own_jobs(const SearchContext& context) {
+  return fmt::format("--user={}", context.user);
+}
 
 bool is_number(std::string_view text) { return parse_integer<std::uint32_t>(text).has_value(); }
 
@@ -207,11 +209,11 @@ class Slurm : public Manager {
   }
 
   [[nodiscard]] Result<std::vector<RunningJob>> list(const SearchContext& context) const override {
-    const auto rows = query({"--states=RUNNING", own_jobs()}, "iNj", context);
+    const auto rows = query({"--states=RUNNING", own_jobs(context)}, "iNj", context);
     if (!rows) return fail(rows.error());
     std::vector<RunningJob> jobs;
     if (rows->empty()) return jobs;
-    const auto steps = running_steps(own_jobs(), context);
+    const auto steps = running_steps(own_jobs(context), context);
     if (!steps) return fail(steps.error());
     for (const auto& row : *rows) {
       const auto before = jobs.size();
@@ -251,7 +253,7 @@ class Slurm : public Manager {
 
   [[nodiscard]] Routes routes_to(const Hosts&, const SearchContext& context) const override {
     Routes routes;
-    const auto rows = query({"--states=RUNNING", own_jobs()}, "AN", context);
+    const auto rows = query({"--states=RUNNING", own_jobs(context)}, "AN", context);
     for (const auto& row : rows.value_or(std::vector<Row>())) {
       routes.push_back(std::make_shared<SrunRoute>(row[0], expand_host_list(row[1])));
     }
