@@ -116,22 +116,26 @@ int Console::run() {
 }
 
 bool Console::start_job() {
-  presenter_->begin(options_.attach ? "Attaching" : "Starting the job");
   busy_ = true;
   const auto done = [this](bool ok) {
     busy_ = false;
     ready_ = ok;
   };
-  if (options_.attach) {
+  const char* interruption = "interrupted while the job was starting";
+  if (options_.cores) {
+    presenter_->begin("Opening the cores");
+    interruption = "interrupted while opening the cores";
+    interpreter_.open_cores(*options_.cores, done);
+  } else if (options_.attach) {
+    presenter_->begin("Attaching");
+    interruption = "interrupted while attaching; the job runs on";
     interpreter_.attach(*options_.attach, done);
   } else {
+    presenter_->begin("Starting the job");
     interpreter_.launch(options_.launch, done);
   }
   loop_.run_until([this] { return !busy_ || leaving_; });
-  if (busy_) {
-    presenter_->fatal({options_.attach ? "interrupted while attaching; the job runs on"
-                                       : "interrupted while the job was starting"});
-  }
+  if (busy_) presenter_->fatal({interruption});
   return ready_;
 }
 

@@ -26,7 +26,8 @@ Error no_such_group(std::string_view name) {
           "Write ranks like 0-3,7, or make the group first with: group NAME RANKS"};
 }
 
-Error no_input() {
+Error no_input(bool has_cores) {
+  if (has_cores) return {"core files take no input"};
   return {"an attached job keeps its own input and output",
           "Start the job under ddt to type to it."};
 }
@@ -81,6 +82,7 @@ Result<RankSet> Session::resolve_ranks(std::string_view text) const {
   if (!ranks) return ranks;
   if (const auto valid = ranks->check_within(size_); !valid) return fail(valid.error());
   if (const RankSet outside = *ranks - ranks_; !outside.empty()) {
+    if (has_cores()) return fail("there is no core of " + outside.describe());
     return fail(fmt::format("not attached to {}", outside.describe()),
                 fmt::format("To add to the subset: attach {}", outside.to_string()));
   }
@@ -150,17 +152,18 @@ void Session::change_breakpoint(int id, ChangeBreakpoint::Change change,
 std::vector<Breakpoint> Session::breakpoints() const { return breakpoints_->all(); }
 
 Result<> Session::send_input(std::string_view text) {
-  if (!job_) return fail(no_input());
+  if (!job_) return fail(no_input(has_cores()));
   return job_->input().map([text](PipeWriter* input) { input->write(text); });
 }
 
 Result<> Session::end_input() {
-  if (!job_) return fail(no_input());
+  if (!job_) return fail(no_input(has_cores()));
   return job_->input().map([](PipeWriter* input) { input->finish(); });
 }
 
 void Session::on_events(Events events) {
   size_ = std::max(size_, events.job_size);
+  if (has_cores() && phase_ == Phase::Starting) return on_cores_opened(std::move(events));
   for (const auto& output : events.output) relay(output);
   if (!events.last_stacks.empty()) observer_.on_last_stacks(events.last_stacks);
   if (attacher_) attacher_->announced(events.states.ranks());

@@ -11,6 +11,7 @@
 
 #include "client/attach_spec.h"
 #include "client/breakpoint.h"
+#include "client/core_spec.h"
 #include "client/launch_spec.h"
 #include "common/base/result.h"
 #include "common/io/event_loop.h"
@@ -25,6 +26,7 @@ namespace lockstep {
 class Attacher;
 class Branch;
 class BreakpointTable;
+class CoreReader;
 class LaunchedJob;
 
 /// What a front end hears without asking. Every call comes from the session's loop.
@@ -72,6 +74,9 @@ class Session {
   /// Attaches to a running job and pauses its ranks. `ready` succeeds if at least one is reached;
   /// the others are `Lost`, and warnings that say why follow. After an error the job runs on.
   void attach(const AttachSpec& spec, std::function<void(Result<>)> ready);
+  /// Opens core files as one job, whose ranks are those that have a core and are stopped for good.
+  /// `ready` succeeds if at least one core can be used, and warnings about the others follow.
+  void open_cores(const CoreSpec& spec, std::function<void(Result<>)> ready);
   /// Attaches to more ranks of the job, launched or attached: those outside the subset, or detached
   /// or lost. They arrive paused, and join the focus if that was every rank. Fails if none arrives.
   void add_ranks(const RankSet& ranks, std::function<void(Result<>)> done);
@@ -81,6 +86,8 @@ class Session {
 
   /// The job was running before the session began.
   [[nodiscard]] bool attached() const { return attacher_ && !job_; }
+  /// The ranks are core files.
+  [[nodiscard]] bool has_cores() const { return core_reader_ != nullptr; }
   /// Of the whole job.
   [[nodiscard]] Rank size() const { return size_; }
   /// The ranks that have a state: the whole job, or the subset and what was added to it.
@@ -126,6 +133,8 @@ class Session {
 
   Result<> start(const LaunchSpec& spec);
   Result<> start(const AttachSpec& spec);
+  Result<> start(const CoreSpec& spec);
+  void on_cores_opened(Events events);
   Result<> open_tree(const RunSettings& settings, bool local_only);
   void make_attacher(AttachTarget target);
   void note_added_ranks(Events& events);
@@ -153,6 +162,7 @@ class Session {
   std::unique_ptr<LaunchedJob> job_;
   Ticket ticket_;
   std::unique_ptr<Attacher> attacher_;
+  std::unique_ptr<CoreReader> core_reader_;
   std::unique_ptr<BreakpointTable> breakpoints_;
   std::function<void(Result<>)> ready_;
   std::vector<Callback> closed_;

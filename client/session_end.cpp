@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "client/attacher.h"
+#include "client/core_reader.h"
 #include "client/launched_job.h"
 #include "client/session.h"
 #include "common/tree/branch.h"
@@ -62,6 +63,7 @@ void Session::dismiss_daemons() {
   };
   const auto left_tree = [this, gone] {
     deadline_.cancel();
+    if (core_reader_) return core_reader_->close(gone);
     attacher_ ? attacher_->close(gone) : gone();
   };
   deadline_.start(attacher_ ? kTimeForDaemonsToDetach : kTimeForDaemonsToLeave, left_tree);

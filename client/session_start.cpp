@@ -1,4 +1,4 @@
-// How a session launches or attaches to its job.
+// How a session launches or attaches to its job, or opens its cores.
 
 #include <cassert>
 #include <cstdlib>
@@ -7,6 +7,7 @@
 
 #include "client/attacher.h"
 #include "client/breakpoint_table.h"
+#include "client/core_reader.h"
 #include "client/launched_job.h"
 #include "client/session.h"
 #include "common/base/log.h"
@@ -89,6 +90,13 @@ void Session::attach(const AttachSpec& spec, std::function<void(Result<>)> ready
   if (const auto started = start(spec); !started) abandon_start(started.error());
 }
 
+void Session::open_cores(const CoreSpec& spec, std::function<void(Result<>)> ready) {
+  assert(phase_ == Phase::New);
+  phase_ = Phase::Starting;
+  ready_ = std::move(ready);
+  if (const auto started = start(spec); !started) abandon_start(started.error());
+}
+
 Result<> Session::start(const LaunchSpec& spec) {
   const auto plan =
       plan_launch(spec.line, spec.cwd, {libexec_path("lockstep-starter"), Ticket::kVariable},
@@ -132,6 +140,25 @@ Result<> Session::start(const AttachSpec& spec) {
     check_start();
   });
   return {};
+}
+
+Result<> Session::start(const CoreSpec& spec) {
+  core_reader_ = std::make_unique<CoreReader>(loop_, [this](Error error) {
+    if (phase_ == Phase::Starting) abandon_start(std::move(error));
+  });
+  return settings_for(spec.gdb, spec.log_file, false)
+      .and_then([this](const RunSettings& settings) { return open_tree(settings, true); })
+      .and_then([&] { return core_reader_->start(spec, ticket_); });
+}
+
+/// One batch has every rank. Its output is the warnings that are about files and not ranks.
+void Session::on_cores_opened(Events events) {
+  ranks_ = events.states.ranks();
+  states_ = std::move(events.states);
+  start_notices_ = std::move(events.notices);
+  check_start();
+  for (const auto& warning : events.output)
+    observer_.on_notice({}, {Notice::Kind::Warning, warning.text});
 }
 
 Result<> Session::open_tree(const RunSettings& settings, bool local_only) {
@@ -204,6 +231,7 @@ void Session::add_ranks(const RankSet& ranks, std::function<void(Result<>)> done
     possible = fail(fmt::format("already attached to {}", ranks.describe()));
   if (addition_) possible = fail("an earlier attach is still under way");
   if (phase_ != Phase::Ready || launcher_status_) possible = fail("the job has ended");
+  if (has_cores()) possible = fail("these are core files, so there is no process to attach to");
   if (!possible) return post([done = std::move(done), possible] { done(possible); });
 
   if (!attacher_) {

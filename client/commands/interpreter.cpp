@@ -49,6 +49,10 @@ void Interpreter::attach(const AttachSpec& spec, DoneCallback done) {
   session_.attach(spec, on_ready(std::move(done)));
 }
 
+void Interpreter::open_cores(const CoreSpec& spec, DoneCallback done) {
+  session_.open_cores(spec, on_ready(std::move(done)));
+}
+
 std::function<void(Result<>)> Interpreter::on_ready(DoneCallback done) {
   return [this, done = std::move(done)](const Result<>& started) {
     if (closing_) return done(false);
@@ -99,8 +103,9 @@ void Interpreter::close(Callback closed) {
   stops_.flush();
   closing_ = true;
   while (!pending_.empty()) {
-    answer(failed(session_.attached() ? "interrupted, and the job is being released"
-                                      : "interrupted, and the job is being ended"));
+    const char* fate =
+        session_.attached() ? ", and the job is being released" : ", and the job is being ended";
+    answer(failed(fmt::format("interrupted{}", session_.has_cores() ? "" : fate)));
   }
   next_in_file_.cancel();
   session_.close(std::move(closed));

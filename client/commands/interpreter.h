@@ -24,6 +24,7 @@ class Interpreter : private SessionObserver {
   /// Presents the first stop, or the reason why there is none.
   void launch(const LaunchSpec& spec, DoneCallback done);
   void attach(const AttachSpec& spec, DoneCallback done);
+  void open_cores(const CoreSpec& spec, DoneCallback done);
   /// Presents exactly one answer and then calls `done`, which may be before this returns.
   void execute(const std::string& line, DoneCallback done);
   /// Ctrl-C: pauses the ranks that the command in progress waits for, or abandons its function
