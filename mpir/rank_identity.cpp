@@ -60,6 +60,18 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kLaunche
     {"mpirun", "MPI"},
 }};
 
+std::optional<RankIdentity> identity_under(const Convention& convention,
+                                           const ProcessInfo& process) {
+  const auto rank = parse_integer<Rank>(process.variable(convention.rank));
+  if (!rank || *rank >= kRankLimit) return std::nullopt;
+  // A batch script has a task number too, but no step.
+  if (convention.family == kSlurm && process.variable("SLURM_STEP_ID").empty()) return std::nullopt;
+  std::string job = process.variable(convention.job[0]);
+  if (const auto part = process.variable(convention.job[1]); !part.empty()) job += '.' + part;
+  const Rank size = parse_integer<Rank>(process.variable(convention.size)).value_or(0);
+  return RankIdentity{convention.family, std::move(job), *rank, size <= kRankLimit ? size : 0};
+}
+
 bool is_hydra_proxy(const ProcessInfo& process) {
   return process.program() == "hydra_pmi_proxy" || process.program() == "pmi_proxy";
 }
@@ -170,12 +182,9 @@ bool is_machinery(const ProcessInfo& process) {
 
 std::optional<RankIdentity> identify(const NodeProcesses& node, const ProcessInfo& process) {
   for (const auto& convention : kConventions) {
-    const auto rank = parse_integer<Rank>(process.variable(convention.rank));
-    if (!rank || *rank >= kRankLimit) continue;
-    // A batch script has a task number too, but no step.
-    if (convention.family == kSlurm && process.variable("SLURM_STEP_ID").empty()) continue;
-    std::string job = process.variable(convention.job[0]);
-    if (const auto part = process.variable(convention.job[1]); !part.empty()) job += '.' + part;
+    auto identity = identity_under(convention, process);
+    if (!identity) continue;
+    std::string& job = identity->job;
     if (convention.family == kHydra) {
       const auto* proxy = hydra_proxy_of(node, process);
       if (proxy == nullptr) continue;
@@ -189,8 +198,14 @@ std::optional<RankIdentity> identify(const NodeProcesses& node, const ProcessInf
       });
       job = fmt::format("{}:{}", node.names.front(), (*outermost)->parent);
     }
-    const Rank size = parse_integer<Rank>(process.variable(convention.size)).value_or(0);
-    return RankIdentity{convention.family, std::move(job), *rank, size <= kRankLimit ? size : 0};
+    return identity;
+  }
+  return std::nullopt;
+}
+
+std::optional<RankIdentity> identify_by_environment(const ProcessInfo& process) {
+  for (const auto& convention : kConventions) {
+    if (auto identity = identity_under(convention, process)) return identity;
   }
   return std::nullopt;
 }

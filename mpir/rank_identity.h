@@ -50,6 +50,9 @@ struct RankGroup {
 [[nodiscard]] std::optional<RankIdentity> identify(const NodeProcesses& node,
                                                    const ProcessInfo& process);
 
+/// For a process of which only the variables are left, as in a core. `job` may be empty.
+[[nodiscard]] std::optional<RankIdentity> identify_by_environment(const ProcessInfo& process);
+
 /// Every job that has ranks on `nodes`, which the result points into.
 [[nodiscard]] std::vector<RankGroup> group_ranks(const std::vector<NodeProcesses>& nodes);
 

@@ -17,7 +17,7 @@ const std::vector<LoadedModule>& AddressSpace::modules() {
 }
 
 std::optional<LoadedModule> AddressSpace::load(proc::Mapping mapping) {
-  Module* module = cache_.open(mapping.path, mapping.inode);
+  Module* module = cache_->open(mapping.path, mapping.inode);
   const auto address =
       module != nullptr ? module->elf().code_address_of(mapping.file_offset) : std::nullopt;
   if (!address) return std::nullopt;

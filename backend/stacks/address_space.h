@@ -4,6 +4,7 @@
 #include <list>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backend/process/proc_files.h"
@@ -21,11 +22,14 @@ struct LoadedModule {
 /// Where one process has its modules. It is read when first needed after `invalidate`.
 class AddressSpace {
  public:
-  AddressSpace(pid_t pid, ModuleCache& cache) : pid_(pid), cache_(cache) {}
+  AddressSpace(pid_t pid, ModuleCache& cache) : pid_(pid), cache_(&cache) {}
+  /// Of a process that is gone, so it never changes. `modules` is in ascending order.
+  AddressSpace(std::vector<LoadedModule> modules, Address executable_entry)
+      : modules_(std::move(modules)), executable_entry_(executable_entry), stale_(false) {}
 
   /// The process may have opened or closed a library.
   void invalidate() {
-    stale_ = true;
+    stale_ = cache_ != nullptr;
     looked_up_.clear();
   }
 
@@ -39,8 +43,8 @@ class AddressSpace {
  private:
   std::optional<LoadedModule> load(proc::Mapping mapping);
 
-  pid_t pid_;
-  ModuleCache& cache_;
+  pid_t pid_ = 0;
+  ModuleCache* cache_ = nullptr;
   std::vector<LoadedModule> modules_;
   std::list<LoadedModule> looked_up_;  // While `stale_`: a stack touches few of the modules.
   std::uint64_t executable_entry_ = 0;
