@@ -22,11 +22,6 @@ constexpr auto kUnattendedWait = 30s;
 /// An impatient second Ctrl-C must not cost the job when the first was about to work.
 constexpr auto kLastChance = 2s;
 
-bool is_ignored(int signal) {
-  struct sigaction action{};
-  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
 /// Where a prompt can be drawn without getting into JSON or a redirected transcript, or null.
 std::FILE* prompt_screen(bool json) {
   if (isatty(STDIN_FILENO) != 1) return nullptr;
@@ -45,6 +40,7 @@ Console::Console(Options options, std::optional<std::vector<std::string>> script
           loop_, *presenter_, sources_,
           script_ || isatty(STDIN_FILENO) != 1 ? WaitLimit(kUnattendedWait) : std::nullopt),
       give_up_(loop_) {
+  interpreter_.preset(options_.breakpoints);
   JobInput& input = options_.launch.input;
   if (input != JobInput::File) {
     input = script_ && !uses_input(*script_) ? JobInput::Inherit : JobInput::Typed;

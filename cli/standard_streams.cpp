@@ -3,24 +3,10 @@
 #include <poll.h>
 #include <unistd.h>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 
 namespace lockstep {
-
-bool write_fully(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const auto count = write(fd, bytes.data(), bytes.size());
-    if (count >= 0) {
-      bytes.remove_prefix(count);
-    } else if (errno == EAGAIN) {  // A launcher that shares our terminal can make it non-blocking.
-      pollfd writable{fd, POLLOUT, 0};
-      poll(&writable, 1, -1);
-    } else if (errno != EINTR) {
-      return false;
-    }
-  }
-  return true;
-}
 
 std::size_t read_input(EventLoop& loop, std::span<char> buffer,
                        const std::function<bool()>& cancelled) {
@@ -39,6 +25,11 @@ std::size_t read_input(EventLoop& loop, std::span<char> buffer,
 bool is_capable_terminal(int fd) {
   const char* name = std::getenv("TERM");
   return isatty(fd) == 1 && name != nullptr && std::string_view(name) != "dumb";
+}
+
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 }  // namespace lockstep

@@ -5,11 +5,9 @@
 #include <string_view>
 
 #include "common/io/event_loop.h"
+#include "common/io/pipe.h"
 
 namespace lockstep {
-
-/// Writes all of `bytes`, waiting if need be. False when nobody can read them any more.
-bool write_fully(int fd, std::string_view bytes);
 
 /// Runs the loop until standard input has bytes, and reads some. Returns 0 at the end of input, on
 /// an error, and once `cancelled`.
@@ -18,5 +16,8 @@ bool write_fully(int fd, std::string_view bytes);
 
 /// Whether `fd` is a terminal that understands cursor movement and colour.
 [[nodiscard]] bool is_capable_terminal(int fd);
+
+/// Whether we were started with the signal ignored, as under nohup.
+[[nodiscard]] bool is_ignored(int signal);
 
 }  // namespace lockstep

@@ -25,13 +25,14 @@ LaunchedJob::LaunchedJob(EventLoop& loop, Handlers handlers)
       nudge_(loop) {}
 
 LaunchedJob::~LaunchedJob() {
-  if (pid_ != 0) kill(pid_, SIGTERM);
+  if (pid_ != 0 && !unattended_) kill(pid_, SIGTERM);
 }
 
 Result<> LaunchedJob::start(const LaunchSpec& spec, const LaunchPlan& plan, const Ticket& ticket) {
   lone_process_ = plan.launcher_name.empty();
   reports_status_ = plan.reports_status;
   name_ = lone_process_ ? plan.program : plan.launcher_name;
+  unattended_ = spec.unattended;
   const auto in = open_input(spec);
   const auto out = capture(OutputStream::Stdout, stdout_);
   const auto err = capture(OutputStream::Stderr, stderr_);
@@ -43,6 +44,12 @@ Result<> LaunchedJob::start(const LaunchSpec& spec, const LaunchPlan& plan, cons
                        .cwd = spec.cwd,
                        .streams = {in->get(), out->get(), err->get()},
                        .signal_on_parent_death = SIGTERM};
+  if (unattended_) {
+    options.streams = {in->get(), spec.output[0], spec.output[1]};
+    options.signal_on_parent_death = 0;
+    // PBS finds a job's processes by their session. But a terminal stops a background reader.
+    options.own_session = isatty(STDIN_FILENO) == 1;
+  }
   for (const auto& [name, value] : spec.environment) options.environment[name] = value;
   options.environment[Ticket::kVariable] = ticket.encode();
   const auto pid = spawn(options);
@@ -96,6 +103,7 @@ Result<UniqueFd> LaunchedJob::open_input(const LaunchSpec& spec) {
 }
 
 Result<UniqueFd> LaunchedJob::capture(OutputStream stream, std::optional<PipeReader>& reader) {
+  if (unattended_) return UniqueFd();
   auto pipe = Pipe::create();
   if (!pipe) return fail(pipe.error());
   reader.emplace(

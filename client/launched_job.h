@@ -14,7 +14,8 @@
 namespace lockstep {
 
 /// The launcher's process, or the lone program's: its input, its own output and its exit.
-/// If this object or its thread goes away first, the process is sent SIGTERM.
+/// If this object or its thread goes away first, the process is sent SIGTERM, unless it is
+/// unattended.
 class LaunchedJob {
  public:
   struct Handlers {
@@ -38,6 +39,7 @@ class LaunchedJob {
   /// 0 once it has exited.
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] bool is_lone_process() const { return lone_process_; }
+  [[nodiscard]] bool is_unattended() const { return unattended_; }
   [[nodiscard]] bool reports_status() const { return reports_status_; }
   /// The launcher's name, or the lone program's.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -52,6 +54,7 @@ class LaunchedJob {
   std::string name_;
   bool reports_status_ = true;
   bool lone_process_ = false;
+  bool unattended_ = false;
   pid_t pid_ = 0;  // 0 once reaped, so that a reused pid is never signalled.
   std::optional<PipeWriter> input_;
   std::optional<PipeReader> stdout_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <csignal>
 #include <utility>
 
 #include "client/attacher.h"
@@ -150,6 +151,10 @@ void Session::change_breakpoint(int id, ChangeBreakpoint::Change change,
 }
 
 std::vector<Breakpoint> Session::breakpoints() const { return breakpoints_->all(); }
+
+void Session::signal_job(int signal) {
+  if (job_ && job_->pid() != 0) kill(job_->pid(), signal);
+}
 
 Result<> Session::send_input(std::string_view text) {
   if (!job_) return fail(no_input(has_cores()));

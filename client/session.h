@@ -122,6 +122,9 @@ class Session {
                          std::function<void(Result<>)> done);
   [[nodiscard]] std::vector<Breakpoint> breakpoints() const;
 
+  /// Sends a signal to a launched job's launcher, or its lone process.
+  void signal_job(int signal);
+
   /// Feeds the job's standard input, which the launcher passes to rank 0. Needs `JobInput::Typed`.
   Result<> send_input(std::string_view text);
   /// Gives the job end of file after what was sent.

@@ -39,6 +39,9 @@ void Session::wind_down() {
     // Ranks that the launching daemons do not hold can only be ended by the launcher.
     const bool all_ours = size_ > 0 && states_.ranks().size() == size_ && !attacher_ &&
                           ranks_that_are(Status::Lost).empty();
+    // These daemons would only detach.
+    if (job_ && job_->is_unattended() && !launcher_status_)
+      request(states_.ranks(), Kill{}, [](const Reply&) {});
     if (job_) job_->end_after(all_ours ? kTimeToNoticeDeadRanks : 0s);
     phase_ = Phase::Closing;
     dismiss_daemons();

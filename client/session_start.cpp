@@ -108,12 +108,14 @@ Result<> Session::start(const LaunchSpec& spec) {
   if (!program) return fail(program.error());
   settings->first_stop = spec.first_stop;
   settings->program = *program;
+  settings->unattended = spec.unattended;
   if (auto opened = open_tree(*settings, plan->launcher_name.empty()); !opened) return opened;
 
   Ticket ticket = ticket_;
   ticket.rank_variable = plan->rank_variable;
   ticket.size_variable = plan->size_variable;
-  ticket.capture_output = plan->capture_output;
+  ticket.capture_output = plan->capture_output && !spec.unattended;
+  ticket.unattended = spec.unattended;
   ticket.ranks_per_daemon = positive_setting("LOCKSTEP_RANKS_PER_DAEMON", 0);
   ticket.subset = ranks_ = spec.subset;
   // Once we end the job, the launcher's complaints about that are noise.
@@ -129,6 +131,7 @@ Result<> Session::start(const AttachSpec& spec) {
   // Stacks need no gdb. A request that does will say if there is none.
   auto settings = settings_for(spec.gdb, spec.log_file, !spec.look_only);
   if (!settings) return fail(settings.error());
+  settings->unattended = spec.unattended;
   settings->look_only = spec.look_only;
   if (auto opened = open_tree(*settings, false); !opened) return opened;
   make_attacher(spec.target);

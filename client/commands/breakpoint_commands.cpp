@@ -8,8 +8,7 @@ namespace {
 
 using Change = ChangeBreakpoint::Change;
 
-void add(Context& context, const Invocation& call, bool temporary, const Finish& finish) {
-  auto spec = parse_breakpoint(call);
+void add(Context& context, Result<BreakpointSpec> spec, bool temporary, const Finish& finish) {
   if (!spec) return finish(failed(spec.error()));
   spec->temporary = temporary;
   const RankSet& focus = context.session.focus();
@@ -43,11 +42,15 @@ void change(Context& context, const Invocation& call, Change how, const Finish& 
 }  // namespace
 
 void set_breakpoint(Context& context, const Invocation& call, const Finish& finish) {
-  add(context, call, false, finish);
+  add(context, parse_breakpoint(call), false, finish);
 }
 
 void set_temporary_breakpoint(Context& context, const Invocation& call, const Finish& finish) {
-  add(context, call, true, finish);
+  add(context, parse_breakpoint(call), true, finish);
+}
+
+void set_tracepoint(Context& context, const Invocation& call, const Finish& finish) {
+  add(context, parse_breakpoint(call, true), false, finish);
 }
 
 void breakpoints(Context& context, const Invocation& /*call*/, const Finish& finish) {

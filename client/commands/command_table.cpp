@@ -28,6 +28,11 @@ constexpr auto kBreakpointCommands = std::to_array<Command>({
      "--pending LOCATION` accepts a place in a library that is not loaded yet."},
     {"tbreak", "tb", "LOCATION [if COND]", Location, handlers::set_temporary_breakpoint,
      "Set a breakpoint that stops each rank once."},
+    {"trace", "", "LOCATION[,N:M:P],EXPR,... [if COND]", Location, handlers::set_tracepoint,
+     "Show values whenever a rank passes a place, without stopping it.",
+     "`trace wave.c:40,step,u[1]` shows a line for each visit, merged across ranks. `N:M:P` acts "
+     "from visit N, every M visits, P times at most, and `-` leaves a field at its default. It can "
+     "follow the location of `break` too. Only visits at which COND holds are counted."},
     {"breakpoints", "info breakpoints,info break,info b", "", None, handlers::breakpoints,
      "List the breakpoints."},
     {"enable", "", "[NUMBERS]", BreakpointIds, handlers::enable, "Turn breakpoints on.",

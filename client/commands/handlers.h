@@ -12,7 +12,8 @@ using Handler = void(Context& context, const Invocation& call, const Finish& fin
 Handler focus, group, status, input, set_wait, source, help, quit;
 
 // breakpoint_commands.cpp
-Handler set_breakpoint, set_temporary_breakpoint, breakpoints, enable, disable, remove;
+Handler set_breakpoint, set_temporary_breakpoint, set_tracepoint, breakpoints, enable, disable,
+    remove;
 
 // run_commands.cpp
 Handler resume, next, step, step_out, until, pause, wait, signal, attach, detach, kill;

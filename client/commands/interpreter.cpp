@@ -24,7 +24,7 @@ Interpreter::Interpreter(EventLoop& loop, Presenter& presenter, SourceFiles& sou
                          WaitLimit wait_limit)
     : presenter_(presenter),
       session_(loop, *this),
-      stops_(loop, presenter, [this] { show_displays(); }),
+      stops_(loop, session_, presenter, [this] { show_displays(); }),
       waiter_(loop, session_,
               [this](const std::string& hint) {
                 if (closing_) return;
@@ -59,11 +59,27 @@ std::function<void(Result<>)> Interpreter::on_ready(DoneCallback done) {
     if (started) {
       if (session_.attached()) missed_ = session_.ranks_that_are(Status::Lost);
       presenter_.ready(session_.size(), session_.states());
-    } else {
-      presenter_.fatal(started.error());
+      return set_first_breakpoints(0, done);
     }
-    done(started.has_value());
+    presenter_.fatal(started.error());
+    done(false);
   };
+}
+
+void Interpreter::set_first_breakpoints(std::size_t next, DoneCallback done) {
+  if (closing_ || next == first_breakpoints_.size()) return done(!closing_);
+  const BreakpointSpec& spec = first_breakpoints_[next];
+  session_.add_breakpoint(
+      session_.ranks(), spec,
+      [this, next, &spec, done = std::move(done)](const Result<Breakpoint>& added) {
+        if (!added && !closing_) {
+          const char* option = spec.traces ? "--trace-at" : "--break-at";
+          presenter_.warning(
+              {}, {Notice::Kind::Warning,
+                   fmt::format("{}={}: {}", option, spec.location, added.error().message)});
+        }
+        set_first_breakpoints(next + 1, done);
+      });
 }
 
 void Interpreter::execute(const std::string& line, DoneCallback done) {
@@ -197,6 +213,10 @@ void Interpreter::on_notice(const RankSet& ranks, const Notice& notice) {
   } else {
     presenter_.warning(ranks, notice);
   }
+}
+
+void Interpreter::on_trace(const TraceHit& hit) {
+  if (!closing_) stops_.add_hit(hit);
 }
 
 void Interpreter::on_job_ended(int status) {

@@ -21,6 +21,10 @@ class Interpreter : private SessionObserver {
   /// `presenter` and `sources` must outlive the interpreter.
   Interpreter(EventLoop& loop, Presenter& presenter, SourceFiles& sources, WaitLimit wait_limit);
 
+  /// These are set on all ranks once the job is ready. One that cannot be gets a warning.
+  void preset(std::vector<BreakpointSpec> breakpoints) {
+    first_breakpoints_ = std::move(breakpoints);
+  }
   /// Presents the first stop, or the reason why there is none.
   void launch(const LaunchSpec& spec, DoneCallback done);
   void attach(const AttachSpec& spec, DoneCallback done);
@@ -59,9 +63,11 @@ class Interpreter : private SessionObserver {
   void on_states_changed(const Merged<RankState>& changed) override;
   void on_output(const Output& output) override;
   void on_notice(const RankSet& ranks, const Notice& notice) override;
+  void on_trace(const TraceHit& hit) override;
   void on_job_ended(int status) override;
 
   [[nodiscard]] std::function<void(Result<>)> on_ready(DoneCallback done);
+  void set_first_breakpoints(std::size_t next, DoneCallback done);
   void answer(Outcome outcome);
   void run_file(const std::string& path, Finish finish);
   void continue_file();
@@ -78,6 +84,7 @@ class Interpreter : private SessionObserver {
   Timer next_in_file_;
   std::vector<Pending> pending_;
   std::vector<OpenFile> files_;
+  std::vector<BreakpointSpec> first_breakpoints_;
   RankSet missed_;
   bool closing_ = false;
 };

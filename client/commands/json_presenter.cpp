@@ -4,88 +4,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "client/commands/json_values.h"
 #include "client/commands/terminal_text.h"
-#include "common/base/overloaded.h"
-#include "common/base/text.h"
-#include "common/model/stack_tree.h"
 
 namespace lockstep {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-void emit(const Writer& write, const Json& line) {
-  write(OutputStream::Stdout, line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
-}
-
-void put_unless_empty(Json& object, const char* key, const std::string& text) {
-  if (!text.empty()) object[key] = text;
-}
-
-void put_error(Json& object, const Error& error) {
-  object["error"] = error.message;
-  put_unless_empty(object, "remedy", error.remedy);
-}
-
-void put_place(Json& object, const Frame& frame) {
-  if (frame == Frame{}) return;
-  object["function"] = frame_name(frame);
-  if (frame.has_source()) {
-    object["file"] = frame.file;
-    object["line"] = frame.line;
-  } else {
-    put_unless_empty(object, "module", frame.module);
-  }
-}
-
-void put_frame(Json& object, const Frame& frame) {
-  object["function"] = frame_name(frame);
-  put_place(object, frame);
-  put_unless_empty(object, "module", frame.module);
-  if (frame.inlined) object["inlined"] = true;
-}
-
-void put_value(Json& group, const RankState& state) {
-  group["state"] = to_string(state.status);
-  if (state.status == Status::Stopped) {
-    put_unless_empty(group, "reason", std::string(to_string(state.reason)));
-    if (state.reason == StopReason::Breakpoint) group["breakpoint"] = state.breakpoint;
-    if (state.signal != 0) group["signal"] = signal_name(state.signal);
-    put_place(group, state.place);
-    if (state.thread > 1) group["thread"] = state.thread;
-  } else if (state.status == Status::Exited) {
-    group["code"] = state.code;
-    if (state.signal != 0) group["signal"] = signal_name(state.signal);
-  }
-}
-
-void put_value(Json& group, const std::string& value) { group["value"] = value; }
-
-void put_value(Json& group, const Answer& answer) {
-  std::visit(Overloaded{[](const auto&) {},
-                        [&](const Failure& failure) { group["error"] = failure.message; },
-                        [&](const Text& text) { group["value"] = text.text; },
-                        [&](const Place& place) {
-                          group["frame"] = place.level;
-                          put_frame(group, place.frame);
-                        },
-                        [&](const Stack& stack) {
-                          group["thread"] = stack.thread;
-                          Json frames = Json::array();
-                          for (const auto& frame : stack.frames) {
-                            put_frame(frames.emplace_back(), frame);
-                          }
-                          group["frames"] = std::move(frames);
-                          if (stack.truncated) group["truncated"] = true;
-                        }},
-             answer);
-}
-
-Json group_of(const RankSet& ranks) {
-  Json group;
-  group["ranks"] = ranks.to_string();
-  return group;
-}
 
 template <typename T>
 Json groups_of(const Merged<T>& merged) {
@@ -96,18 +19,13 @@ Json groups_of(const Merged<T>& merged) {
   return groups;
 }
 
-Json json_of(const Breakpoint& breakpoint) {
-  Json object;
-  object["id"] = breakpoint.id;
-  object["ranks"] = breakpoint.ranks.to_string();
-  object["location"] = breakpoint.spec.location;
-  put_unless_empty(object, "condition", breakpoint.spec.condition);
-  put_place(object, breakpoint.place);
-  object["enabled"] = breakpoint.enabled;
-  object["temporary"] = breakpoint.spec.temporary;
-  object["pending"] = breakpoint.pending();
-  object["hits"] = breakpoint.hits;
-  return object;
+void emit(const Writer& write, const Json& line) {
+  write(OutputStream::Stdout, line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+void put_error(Json& object, const Error& error) {
+  object["error"] = error.message;
+  put_unless_empty(object, "remedy", error.remedy);
 }
 
 void put_body(Json& /*line*/, std::monostate /*nothing*/) {}
@@ -241,6 +159,17 @@ void JsonPresenter::stopped(const Stops& stops) {
     Json line;
     line["event"] = to_string(status);
     put_body(line, Stops{stops.states.restricted_to(ranks), stops.returned.restricted_to(ranks)});
+    emit(write_, line);
+  }
+}
+
+void JsonPresenter::traced(const Breakpoint& tracepoint, const TraceLog& hits) {
+  std::size_t shown = 0;
+  for (const auto& row : hits.rows(tracepoint.id)) {
+    Json line = event("trace");
+    put_trace(line, row, tracepoint.spec.expressions);
+    if (shown++ == TraceLog::kRowsAtEachEnd && hits.left_out(tracepoint.id) > 0)
+      line["left_out"] = hits.left_out(tracepoint.id);
     emit(write_, line);
   }
 }

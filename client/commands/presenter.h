@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "client/commands/outcome.h"
+#include "client/trace_log.h"
 #include "common/model/events.h"
 
 namespace lockstep {
@@ -31,6 +32,8 @@ class Presenter {
   virtual void output(const Output& output) = 0;
   /// Ranks have stopped, exited or been lost.
   virtual void stopped(const Stops& stops) = 0;
+  /// The tracepoint's rows in `hits`, which are those since the last call.
+  virtual void traced(const Breakpoint& tracepoint, const TraceLog& hits) = 0;
   /// Displays, for ranks that stopped while no command waited.
   virtual void displayed(const Displays& displays) = 0;
   /// `ranks` is empty when the warning is about the whole job.

@@ -9,17 +9,6 @@ namespace {
 
 bool is_users(const Frame& frame) { return frame.owner == CodeOwner::User; }
 
-/// Leaves the user's frames and the one library call that they are in. Ranks that poll inside one
-/// MPI call then share a branch. Returns the number of the outermost frame that is left.
-int trim_libraries(std::vector<Frame>& frames) {
-  if (std::ranges::none_of(frames, is_users)) return static_cast<int>(frames.size()) - 1;
-  while (!is_users(frames.back())) frames.pop_back();
-  const int outermost = static_cast<int>(frames.size()) - 1;
-  const auto innermost_users = std::ranges::find_if(frames, is_users);
-  if (innermost_users != frames.begin()) frames.erase(frames.begin(), innermost_users - 1);
-  return outermost;
-}
-
 struct TreeWriter {
   Palette palette;
   Merged<int> outermost_numbers;
@@ -54,6 +43,15 @@ struct TreeWriter {
 };
 
 }  // namespace
+
+int trim_libraries(std::vector<Frame>& frames) {
+  if (std::ranges::none_of(frames, is_users)) return static_cast<int>(frames.size()) - 1;
+  while (!is_users(frames.back())) frames.pop_back();
+  const int outermost = static_cast<int>(frames.size()) - 1;
+  const auto innermost_users = std::ranges::find_if(frames, is_users);
+  if (innermost_users != frames.begin()) frames.erase(frames.begin(), innermost_users - 1);
+  return outermost;
+}
 
 std::string stack_text(const Stacks& stacks, Palette palette) {
   TreeWriter writer{palette};

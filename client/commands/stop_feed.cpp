@@ -18,8 +18,12 @@ bool is_routine(const RankState& state) {
 
 }  // namespace
 
-StopFeed::StopFeed(EventLoop& loop, Presenter& presenter, Callback on_quiet)
-    : presenter_(presenter), on_quiet_(std::move(on_quiet)), timer_(loop) {}
+StopFeed::StopFeed(EventLoop& loop, const Session& session, Presenter& presenter, Callback on_quiet)
+    : session_(session),
+      presenter_(presenter),
+      on_quiet_(std::move(on_quiet)),
+      timer_(loop),
+      hit_timer_(loop) {}
 
 void StopFeed::add(const Merged<RankState>& changed) {
   const RankSet ranks = changed.ranks();
@@ -44,7 +48,20 @@ void StopFeed::add_return_value(const RankSet& ranks, const std::string& value) 
   returned_.add(ranks, value);
 }
 
+void StopFeed::add_hit(const TraceHit& hit) {
+  hits_.add(hit);
+  if (!hit_timer_.pending()) hit_timer_.start(kQuiet, [this] { flush_hits(); });
+}
+
+void StopFeed::flush_hits() {
+  hit_timer_.cancel();
+  const TraceLog hits = std::exchange(hits_, {});
+  if (hits.tracepoints().empty()) return;
+  for (const auto& breakpoint : session_.breakpoints()) presenter_.traced(breakpoint, hits);
+}
+
 void StopFeed::flush() {
+  flush_hits();
   timer_.cancel();
   if (held_back_.empty()) return;
   const RankSet ranks = held_back_.ranks();

@@ -4,19 +4,21 @@
 #include <string>
 
 #include "client/commands/presenter.h"
+#include "client/session.h"
 #include "common/io/event_loop.h"
 
 namespace lockstep {
 
-/// Announces stops and exits. Those that come close together are folded, so that a breakpoint on
-/// 128 ranks gives one line. No stop is overtaken by a later state of the same rank.
+/// Announces stops, exits and tracepoint hits. Those that come close together are folded, so that a
+/// breakpoint on 128 ranks gives one line. No stop is overtaken by a later state of the same rank.
 class StopFeed {
  public:
   /// `on_quiet` is called after stops were announced because no more came.
-  StopFeed(EventLoop& loop, Presenter& presenter, Callback on_quiet);
+  StopFeed(EventLoop& loop, const Session& session, Presenter& presenter, Callback on_quiet);
 
   void add(const Merged<RankState>& changed);
   void add_return_value(const RankSet& ranks, const std::string& value);
+  void add_hit(const TraceHit& hit);
 
   /// Announces all that is held back.
   void flush();
@@ -31,9 +33,14 @@ class StopFeed {
   [[nodiscard]] const Merged<std::string>& returned() const { return returned_; }
 
  private:
+  void flush_hits();
+
+  const Session& session_;
   Presenter& presenter_;
   Callback on_quiet_;
   Timer timer_;
+  Timer hit_timer_;
+  TraceLog hits_;
   Merged<RankState> held_back_;
   std::chrono::steady_clock::time_point held_since_;
   RankSet announced_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/commands/stack_text.h"
+#include "client/commands/trace_text.h"
 #include "common/model/stack_tree.h"
 
 namespace lockstep {
@@ -27,12 +28,7 @@ bool out_of_scope(const Answer& answer) {
   return failure != nullptr && names_unknown_symbol(failure->message);
 }
 
-std::string place_of(const Breakpoint& breakpoint) {
-  const BreakpointSpec& spec = breakpoint.spec;
-  std::string text = breakpoint.pending() ? spec.location : describe(breakpoint.place);
-  if (!spec.condition.empty()) text += " if " + spec.condition;
-  return printable(text);
-}
+std::string place_of(const Breakpoint& breakpoint) { return printable(describe(breakpoint)); }
 
 }  // namespace
 
@@ -181,17 +177,19 @@ std::string TextLayout::operator()(const Breakpoints& breakpoints) const {
     const char* state = breakpoint.pending() ? "pending" : "enabled";
     text += row(breakpoint.id, breakpoint.enabled ? state : "disabled", breakpoint.hits,
                 breakpoint.ranks.to_string(),
-                place_of(breakpoint) + (breakpoint.spec.temporary ? " (once)" : ""));
+                place_of(breakpoint) + (breakpoint.spec.temporary ? " (once)" : "") +
+                    (breakpoint.spec.traces ? " (trace)" : ""));
   }
   return text;
 }
 
 std::string TextLayout::operator()(const NewBreakpoint& added) const {
   const Breakpoint& breakpoint = added.breakpoint;
+  const char* kind = breakpoint.spec.traces ? "tracepoint" : "breakpoint";
   const std::string missed = added.missed.empty() ? "" : tag(added.missed) + " not set here\n";
   return fmt::format("{} {} {} {} {}{}\n{}", tag(breakpoint.ranks),
-                     breakpoint.spec.temporary ? "temporary breakpoint" : "breakpoint",
-                     breakpoint.id, breakpoint.pending() ? "at" : "in", place_of(breakpoint),
+                     breakpoint.spec.temporary ? "temporary breakpoint" : kind, breakpoint.id,
+                     breakpoint.pending() ? "at" : "in", place_of(breakpoint),
                      breakpoint.pending() ? " is pending until a library has that place" : "",
                      missed);
 }

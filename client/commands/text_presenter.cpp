@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/commands/trace_text.h"
 #include "common/base/overloaded.h"
 
 namespace lockstep {
@@ -116,6 +117,10 @@ void TextPresenter::output(const Output& output) {
 }
 
 void TextPresenter::stopped(const Stops& stops) { say(layout_(stops)); }
+
+void TextPresenter::traced(const Breakpoint& tracepoint, const TraceLog& hits) {
+  say(trace_text(tracepoint, hits, fmt::format("trace {}, ", tracepoint.id), palette_));
+}
 
 void TextPresenter::displayed(const Displays& displays) { say(layout_(displays)); }
 

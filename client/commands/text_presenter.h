@@ -27,6 +27,7 @@ class TextPresenter final : public Presenter {
   void answer(const Outcome& outcome) override;
   void output(const Output& output) override;
   void stopped(const Stops& stops) override;
+  void traced(const Breakpoint& tracepoint, const TraceLog& hits) override;
   void displayed(const Displays& displays) override;
   void warning(const RankSet& ranks, const Notice& notice) override;
   void hint(const std::string& text) override;

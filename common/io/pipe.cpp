@@ -1,6 +1,7 @@
 #include "common/io/pipe.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 #include <array>
 #include <cerrno>
@@ -90,6 +91,21 @@ void PipeWriter::flush() {
   } else if (!watch_) {
     watch_.emplace(loop_, fd_.get(), [this] { flush(); }, FdWatch::Readiness::Writable);
   }
+}
+
+bool write_fully(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto count = ::write(fd, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno == EAGAIN) {  // A launcher that shares our terminal can make it non-blocking.
+      pollfd writable{fd, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace lockstep

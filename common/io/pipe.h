@@ -63,4 +63,7 @@ class PipeWriter {
   std::optional<FdWatch> watch_;
 };
 
+/// Writes all of `bytes`, waiting if need be. False when nobody can read them any more.
+bool write_fully(int fd, std::string_view bytes);
+
 }  // namespace lockstep

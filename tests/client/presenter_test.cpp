@@ -194,7 +194,9 @@ TEST_CASE_METHOD(Screen, "locals line up, in the order of the frame") {
 TEST_CASE_METHOD(Screen, "stops that come close together are announced as one") {
   EventLoop loop;
   bool quiet = false;
-  StopFeed feed(loop, text, [&] { quiet = true; });
+  SessionObserver nobody;
+  const Session session(loop, nobody);
+  StopFeed feed(loop, session, text, [&] { quiet = true; });
   for (Rank rank = 0; rank < 128; ++rank) {
     feed.add(merged<RankState>({{std::to_string(rank), stop(StopReason::Breakpoint, 1)}}));
   }
@@ -206,7 +208,9 @@ TEST_CASE_METHOD(Screen, "stops that come close together are announced as one") 
 
 TEST_CASE_METHOD(Screen, "a command's answer takes over routine stops only") {
   EventLoop loop;
-  StopFeed feed(loop, json, [] {});
+  SessionObserver nobody;
+  const Session session(loop, nobody);
+  StopFeed feed(loop, session, json, [] {});
   feed.add(merged<RankState>(
       {{"0-1", stop(StopReason::Step, 1)}, {"2", stop(StopReason::Breakpoint, 2)}}));
   feed.hand_over(ranks("1-2"));
@@ -216,7 +220,9 @@ TEST_CASE_METHOD(Screen, "a command's answer takes over routine stops only") {
 
 TEST_CASE_METHOD(Screen, "a stop is not lost behind the rank's exit") {
   EventLoop loop;
-  StopFeed feed(loop, text, [] {});
+  SessionObserver nobody;
+  const Session session(loop, nobody);
+  StopFeed feed(loop, session, text, [] {});
   feed.add(merged<RankState>({{"0", stop(StopReason::Abort, 1)}}));
   feed.add(merged<RankState>({{"0", {.status = Status::Exited, .code = 1}}}));
   feed.flush();

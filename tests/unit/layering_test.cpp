@@ -49,6 +49,7 @@ const std::vector<Library> kLibraries{
     {{"Zydis/"}, {"backend/"}},
     {{"nlohmann/json_fwd.hpp"}, {"client/", "cli/"}, true},
     {{"nlohmann/"}, {"launchers/", "client/", "cli/"}},
+    {{"kainjow/"}, {"client/"}},
     {{"CLI/"}, {"client/", "cli/"}},
     {{"histedit.h", "editline/"}, {"cli/"}, true},
     {{"Q"}, {"gui/"}, true},
