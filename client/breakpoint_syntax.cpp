@@ -53,23 +53,6 @@ bool looks_like_visits(std::string_view field) {
   return field.find(':') != kNowhere && field.find_first_not_of("0123456789-: ") == kNowhere;
 }
 
-Result<Visits> parse_visits(std::string_view text) {
-  Visits visits;
-  const std::array fields{&visits.first, &visits.every, &visits.most};
-  const auto pieces = split(text, ':');
-  for (std::size_t i = 0; i < pieces.size(); ++i) {
-    const auto piece = trim(pieces[i]);
-    const auto number = parse_integer<std::uint64_t>(piece).value_or(0);
-    if (i >= fields.size() || (number == 0 && piece != "-" && !piece.empty())) {
-      return fail(fmt::format("'{}' is not a count of visits", text),
-                  "Write N:M:P to act from visit N, every M visits, P times at most. Each is a "
-                  "number from 1 up, or - for its default.");
-    }
-    if (number > 0) *fields.at(i) = number;
-  }
-  return visits;
-}
-
 Result<BreakpointSpec> parse(std::string_view text, bool traces) {
   BreakpointSpec spec{.traces = traces};
   const auto condition = find_condition(text);
@@ -101,6 +84,23 @@ Result<BreakpointSpec> parse(std::string_view text, bool traces) {
 }
 
 }  // namespace
+
+Result<Visits> parse_visits(std::string_view text) {
+  Visits visits;
+  const std::array fields{&visits.first, &visits.every, &visits.most};
+  const auto pieces = split(text, ':');
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    const auto piece = trim(pieces[i]);
+    const auto number = parse_integer<std::uint64_t>(piece).value_or(0);
+    if (i >= fields.size() || (number == 0 && piece != "-" && !piece.empty())) {
+      return fail(fmt::format("'{}' is not a count of visits", text),
+                  "Write N:M:P to act from visit N, every M visits, P times at most. Each is a "
+                  "number from 1 up, or - for its default.");
+    }
+    if (number > 0) *fields.at(i) = number;
+  }
+  return visits;
+}
 
 Result<BreakpointSpec> parse_break_at(std::string_view text) { return parse(text, false); }
 

@@ -15,6 +15,9 @@ namespace lockstep {
 /// Reads `LOCATION[,N:M:P][,EXPR...] [if COND]`.
 [[nodiscard]] Result<BreakpointSpec> parse_trace_at(std::string_view text);
 
+/// Reads `N:M:P`, of which any part may be left out.
+[[nodiscard]] Result<Visits> parse_visits(std::string_view text);
+
 /// The trimmed pieces between the separators that are outside brackets and quotes.
 [[nodiscard]] std::vector<std::string> split_expressions(std::string_view text, char separator);
 
