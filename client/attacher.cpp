@@ -115,7 +115,7 @@ void Attacher::start_daemons(const Found& found) {
     for (const auto& problem : std::span(problems).subspan(1))
       why.message += "; " + problem.message;
   }
-  lose(found.selection.ranks - ranks_of(table.processes), why);
+  lose(found.selection.ranks - ranks_of(table.processes), why, job_->problems().empty());
 }
 
 Result<> Attacher::run(const DaemonCommand& command) {
@@ -203,11 +203,11 @@ void Attacher::give_up_on(const std::vector<std::string>& hosts, const std::stri
   }
 }
 
-void Attacher::lose(const RankSet& ranks, const Error& why) {
+void Attacher::lose(const RankSet& ranks, const Error& why, bool vanished) {
   if (ranks.empty()) return;
   Events events;
   events.notices.add(ranks, {Notice::Kind::StartFailure, why.message, why.remedy});
-  events.states.add(ranks, {.status = Status::Lost});
+  events.states.add(ranks, {.status = Status::Lost, .vanished = vanished});
   on_events_(std::move(events));
 }
 

@@ -61,7 +61,7 @@ class Attacher {
   Result<> run(const DaemonCommand& command);
   void reap();
   void give_up_on(const std::vector<std::string>& hosts, const std::string& cause);
-  void lose(const RankSet& ranks, const Error& why);
+  void lose(const RankSet& ranks, const Error& why, bool vanished = false);
 
   EventLoop& loop_;
   AttachTarget target_;

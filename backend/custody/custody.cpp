@@ -1,5 +1,7 @@
 #include "backend/custody/custody.h"
 
+#include "backend/custody/rescue.h"
+
 #include <sys/wait.h>
 #include <algorithm>
 #include <csignal>
@@ -19,9 +21,9 @@ Result<> Custody::follow(pid_t starter) {
       .process->seize(origin_);
 }
 
-Result<> Custody::attach(std::shared_ptr<Debuggee> debuggee) {
+Result<> Custody::attach(std::shared_ptr<Debuggee> debuggee, StopReason reason) {
   const pid_t pid = debuggee->pid();
-  return seize_rank(std::move(debuggee), {StopReason::Start, pid});
+  return seize_rank(std::move(debuggee), {reason, pid});
 }
 
 Result<> Custody::reclaim(std::shared_ptr<Debuggee> debuggee, pid_t tid, bool was_running) {
@@ -73,11 +75,17 @@ std::vector<pid_t> Custody::mpi_helper_threads() const {
   return helpers;
 }
 
-void Custody::hand_over() { let_go(true); }
+void Custody::hand_over() {
+  has_trap_net_ = true;
+  rescue::spread_trap_net(*debuggee(), stopped_thread_);
+  let_go(true);
+}
 
 void Custody::detach() {
-  debuggee()->traps.remove_all();
+  const auto rank = debuggee();
+  rank->traps.remove_all();
   let_go(false);
+  if (std::exchange(has_trap_net_, false)) rescue::remove_trap_net(*rank);
 }
 
 Custody::Member& Custody::add_member(std::shared_ptr<Debuggee> debuggee,
@@ -107,18 +115,11 @@ void Custody::let_go(bool keep_stopped) {
   family_.erase(std::exchange(rank_, nullptr)->pid());
 }
 
-void Custody::repair_after_gdb() {
-  const auto breakpoints = debuggee()->remove_foreign_traps();
-
-  for (const pid_t tid : rank_->threads()) {
-    // gdb may have died between taking a trap and moving the thread back onto the instruction.
-    const Address trap =
-        arch::read_registers(tid).value_or(arch::Registers{}).pc() - arch::kTrapAdvance;
-    if (repair_running_ == true && std::ranges::count(breakpoints, trap) > 0)
-      arch::set_pc(tid, trap);
-  }
-  repair_running_.reset();
+bool Custody::repair_after_gdb() {
+  const bool whole = rescue::repair_after_gdb(*debuggee(), rank_->threads(),
+                                              *std::exchange(repair_running_, std::nullopt));
   debuggee()->end_job_control_stop();  // Our own stop holds.
+  return whole;
 }
 
 void Custody::on_exec(TracedProcess& process) {
@@ -157,6 +158,10 @@ Verdict Custody::on_trap(TracedProcess& process, pid_t tid, TrapKind kind) {
 Verdict Custody::on_fatal_signal(TracedProcess& process, pid_t tid, int signal) {
   const Member& member = family_.at(process.pid());
   if (&process != rank_ && (member.leaving || !member.finder.found_rank())) return Verdict::Proceed;
+  if (signal == SIGTRAP && repair_running_) {
+    process.set_pending_signal(tid, 0);  // It was meant for the gdb that died.
+    return Verdict::Pause;
+  }
   if (cause_ && cause_->is_crash() && TracedProcess::signal_is_fault(tid)) {
     // A second thread's fault. It happens again when the thread runs, and is reported then.
     process.set_pending_signal(tid, 0);
@@ -172,7 +177,7 @@ void Custody::on_paused(TracedProcess& process) {
     return;
   }
   stop_as_rank(process, {StopReason::Pause, process.pid()});
-  if (repair_running_) repair_after_gdb();
+  const bool lost_register = repair_running_ && !repair_after_gdb();
   pause_wanted_ = false;
   process.ignore_forks(origin_);
   process.debuggee()->space.invalidate();
@@ -191,7 +196,8 @@ void Custody::on_paused(TracedProcess& process) {
             .tid = *thread,
             .thread = static_cast<int>(thread - threads.begin()) + 1,
             .registers = *registers,
-            .trace = process.debuggee()->walk(*registers)};
+            .trace = process.debuggee()->walk(*registers),
+            .lost_register = lost_register};
   stop.trace.drop_innermost(stop.trace.frames_not_begun);
   listener_.on_stop(std::move(stop));
 }

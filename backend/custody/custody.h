@@ -25,8 +25,8 @@ class Custody : private TracedProcess::Listener {
 
   /// Takes a starter that has yet to exec.
   [[nodiscard]] Result<> follow(pid_t starter);
-  /// Takes a process that is running already. A stop follows.
-  [[nodiscard]] Result<> attach(std::shared_ptr<Debuggee> debuggee);
+  /// Takes a process that is running already. A stop follows, for `reason` if for no other.
+  [[nodiscard]] Result<> attach(std::shared_ptr<Debuggee> debuggee, StopReason reason);
   /// Takes back a rank that `hand_over` left stopped, after its gdb has gone, and clears out what
   /// that gdb left in it. A stop follows, for the thread `tid` if that still exists.
   [[nodiscard]] Result<> reclaim(std::shared_ptr<Debuggee> debuggee, pid_t tid, bool was_running);
@@ -36,7 +36,10 @@ class Custody : private TracedProcess::Listener {
   /// Kills every process that is traced. An exit follows.
   void kill();
 
+  [[nodiscard]] bool is_empty() const { return family_.empty(); }
+
   // These need a stopped rank.
+  [[nodiscard]] std::vector<pid_t> threads() const { return rank_->threads(); }
   [[nodiscard]] std::shared_ptr<Debuggee> debuggee() const;
   /// A signal that the rank stopped at is delivered with `keep_signal`.
   void resume(bool keep_signal);
@@ -68,7 +71,7 @@ class Custody : private TracedProcess::Listener {
 
   Result<> seize_rank(std::shared_ptr<Debuggee> debuggee, Cause cause);
   void let_go(bool keep_stopped);
-  void repair_after_gdb();
+  [[nodiscard]] bool repair_after_gdb();
 
   void on_exec(TracedProcess& process) override;
   void on_fork(TracedProcess& parent, pid_t child, bool shares_memory) override;
@@ -90,6 +93,7 @@ class Custody : private TracedProcess::Listener {
   std::optional<Cause> cause_;
   pid_t stopped_thread_ = 0;
 
+  bool has_trap_net_ = false;
   std::optional<bool> repair_running_;  // Set while a reclaimed rank awaits repair.
 };
 

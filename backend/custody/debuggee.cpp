@@ -18,6 +18,20 @@ constexpr std::array kMpichFatalMessages{"Fatal error in %s: ", "Attempting to u
 
 }  // namespace
 
+ThreadViews Debuggee::resting_threads(pid_t only) {
+  ThreadViews views;
+  int number = 0;
+  for (const pid_t tid : proc::threads(pid())) {
+    ++number;
+    if (only != 0 && tid != only) continue;
+    const auto registers = proc::resting_registers(pid(), tid);
+    views.push_back(
+        {tid, number,
+         registers ? walk(*registers) : Backtrace{{{Frame{.owner = CodeOwner::Runtime}}}, true}});
+  }
+  return views;
+}
+
 void Debuggee::watch_for_mpi_failure() {
   if (mpi_watched_) return;
   for (const auto& [module, bias, mapping] : space.modules()) {

@@ -4,7 +4,7 @@
 
 #include "backend/custody/traps.h"
 #include "backend/process/process_handle.h"
-#include "backend/stacks/backtrace.h"
+#include "backend/stacks/thread_view.h"
 
 namespace lockstep {
 
@@ -25,6 +25,9 @@ struct Debuggee {
   [[nodiscard]] Backtrace walk(const arch::Registers& registers) {
     return Backtrace::walk(space, memory, registers);
   }
+
+  /// What /proc shows of threads that nobody need have stopped. `only` is one of them, or 0.
+  [[nodiscard]] ThreadViews resting_threads(pid_t only);
 
   /// Traps MPI_Abort and the fatal error handlers, if an MPI is loaded and this was not done
   /// before. Both end the process without a signal.

@@ -19,6 +19,7 @@ struct Stop {
   arch::Registers registers;
   Backtrace trace;  ///< Of that thread, with only the frames that gdb would show.
   std::string return_value;
+  bool lost_register = false;  ///< A gdb that died had borrowed it.
 
   /// The frame to show: where a breakpoint or step left the thread, and otherwise the user's line.
   [[nodiscard]] std::size_t shown_level() const {

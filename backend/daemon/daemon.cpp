@@ -65,7 +65,7 @@ void Daemon::on_joined(RunSettings settings, const ProcessTable& table) {
   }
   branch_.set_settings(settings_);
   pool_.emplace(loop_, reaper_, settings_.gdb);
-  services_.emplace(NodeServices{loop_, reaper_, modules_, *pool_, settings_,
+  services_.emplace(NodeServices{loop_, reaper_, modules_, *pool_, turnstile_, settings_,
                                  guardian_ != nullptr ? Origin::Attached : Origin::Launched,
                                  [this](Events events) { emit(std::move(events)); }});
   if (guardian_ != nullptr) return attach(table);

@@ -54,6 +54,7 @@ class Daemon {
   RunSettings settings_;
   Reaper reaper_;
   ModuleCache modules_;
+  Turnstile turnstile_{loop_};
   Branch branch_;
   std::optional<Uplink> uplink_;
   std::optional<Pool> pool_;

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <map>
 
-#include "backend/custody/debuggee.h"
+#include "backend/custody/rescue.h"
 #include "common/io/pipe.h"
 #include "common/io/spawn.h"
 
@@ -48,6 +48,7 @@ void wait_for_orphans() {
     if (!handle.exists() || proc::tracer(pid) != 0) continue;
     Debuggee rank(pid, modules);
     rank.remove_foreign_traps();
+    rescue::remove_trap_net(rank);
     if (proc::is_stopped(pid)) rank.end_job_control_stop();
   }
   _exit(shell_status(status));

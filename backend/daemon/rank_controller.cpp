@@ -24,13 +24,15 @@ Result<> RankController::start() {
   const auto lose = [this](const Error& error) {
     notify({Notice::Kind::StartFailure,
             fmt::format("cannot debug on {}: {}", host_name(), error.message), error.remedy});
-    publish({.status = Status::Lost});
+    publish({.status = Status::Lost, .vanished = proc::is_dead(process_.pid())});
   };
   publish({.status = Status::Starting});
   if (node_.origin == Origin::Launched) return custody_.follow(process_.pid()).or_else(lose);
   debuggee_ = std::make_shared<Debuggee>(process_.pid(), node_.modules);
   debuggee_->suspended = proc::is_stopped(process_.pid());
-  return custody_.attach(debuggee_).or_else(lose);
+  if (!node_.settings.look_only) return custody_.attach(debuggee_, StopReason::Start).or_else(lose);
+  publish({.status = Status::Running});
+  return {};
 }
 
 void RankController::stop_waiting_for_start() {
@@ -86,6 +88,7 @@ void RankController::advance() {
   if (std::exchange(advancing_, true)) return;
   while (!task_running_ && !tasks_.empty()) {
     task_running_ = true;
+    ++tasks_begun_;
     if (state_.held()) {
       Callback(tasks_.front().run)();  // A copy, since the task may finish before it returns.
     } else {
@@ -100,6 +103,8 @@ void RankController::finish(Answer answer, std::map<std::string, Variable> varia
   const OnReply done = std::move(tasks_.front().done);
   tasks_.pop_front();
   sample_.reset();
+  pass_.reset();
+  look_deadline_.cancel();
   if (seat_ != nullptr) seat_->run.end_call_watch();
   if (held_ && done) {
     tasks_.push_front({[this] { run_on_after_hold(); }});
@@ -131,7 +136,7 @@ void RankController::run(const Resume& request, Then started) {
   if (in_custody_ && request.mode == ResumeMode::Continue &&
       std::ranges::none_of(breakpoints_, enabled)) {
     raise_dropped_signal();
-    custody_.resume(pending_signal_ != 0);
+    node_.settings.look_only ? custody_.detach() : custody_.resume(pending_signal_ != 0);
     return on_started({});
   }
   with_gdb([this, request, on_started] {
@@ -149,16 +154,32 @@ void RankController::raise_dropped_signal() {
 void RankController::hold(Callback then) {
   if (state_.status == Status::Stopped || held_) return then();
   on_held_ = std::move(then);
-  if (in_custody_) {
-    custody_.pause();
-  } else {
-    seat_->run.pause();
-  }
+  pause_holder();
+}
+
+void RankController::pause_holder() {
+  if (!in_custody_) return seat_->run.pause();
+  if (!node_.settings.look_only || !custody_.is_empty()) return custody_.pause();
+  debuggee_->suspended = proc::is_stopped(debuggee_->pid());
+  const auto seized = debuggee_->handle.exists() ? custody_.attach(debuggee_, StopReason::Pause)
+                                                 : fail("the process has ended");
+  if (seized) return;
+  on_held_ = nullptr;
+  pause_asked_ = false;
+  if (debuggee_->handle.exists() && !proc::is_dead(debuggee_->pid())) return finish(seized.error());
+  publish({.status = Status::Lost, .vanished = true});
+  finish(seized.error());
 }
 
 void RankController::run_on_after_hold() {
   if (!held_) return finish(Done{});
   run({}, [this](const Result<>& result) { result ? finish(Done{}) : finish(result.error()); });
+}
+
+void RankController::run_on_if_held() {
+  if (!held_) return;
+  tasks_.insert(tasks_.begin() + (task_running_ ? 1 : 0), {[this] { run_on_after_hold(); }});
+  advance();
 }
 
 void RankController::with_gdb(Callback then) {
@@ -239,6 +260,12 @@ void RankController::take_back(const std::string& cause) {
 
 void RankController::on_stop(Stop stop) {
   if (in_custody_) debuggee_ = custody_.debuggee();
+  if (stop.lost_register) {
+    stepping_ = true;  // So that it does not run on unasked.
+    notify({Notice::Kind::Warning,
+            "gdb died while it had borrowed one of the rank's registers, whose value is lost",
+            "That is harmless in code built with -O0. Otherwise, check the job's results."});
+  }
   const Callback held = std::exchange(on_held_, nullptr);
   if (state_.status == Status::Stopped && held && stop.registers.pc() == stop_.registers.pc()) {
     return held();  // Taken back from gdb just where the user left it.
@@ -250,16 +277,14 @@ void RankController::on_stop(Stop stop) {
   signal_dropped_ = false;
   // A crash handler, such as MPI's, ends by raising the signal again. That is not a second crash.
   const bool expected =
-      stop_.signal != 0 && (stop_.signal == std::exchange(sent_signal_, 0) ||
-                            (stop_.signal == delivered_signal_ &&
-                             !proc::has_signal_handler(debuggee_->pid(), stop_.signal)));
+      stop_.signal != 0 &&
+      (node_.settings.look_only || stop_.signal == std::exchange(sent_signal_, 0) ||
+       (stop_.signal == delivered_signal_ &&
+        !proc::has_signal_handler(debuggee_->pid(), stop_.signal)));
   held_ = state_.status == Status::Running && !pause_asked_ &&
           (expected || (held && stop_.reason == StopReason::Pause));
   if (!held_) publish_stop();
-  if (held) return held();
-  if (!held_) return;
-  tasks_.insert(tasks_.begin() + (task_running_ ? 1 : 0), {[this] { run_on_after_hold(); }});
-  advance();
+  held ? held() : run_on_if_held();
 }
 
 void RankController::on_exit(int code, int signal) {

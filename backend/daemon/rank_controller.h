@@ -8,6 +8,7 @@
 
 #include "backend/custody/custody.h"
 #include "backend/daemon/rank_output.h"
+#include "backend/daemon/turnstile.h"
 #include "backend/gdb/pool.h"
 #include "backend/gdb/running_sample.h"
 #include "common/model/answer.h"
@@ -22,6 +23,7 @@ struct NodeServices {
   Reaper& reaper;
   ModuleCache& modules;
   Pool& pool;
+  Turnstile& turnstile;
   const RunSettings& settings;
   Origin origin;
   std::function<void(Events)> emit;
@@ -67,11 +69,6 @@ class RankController : private InferiorListener {
   void perform(const Detach& request);
   void perform(const SendSignal& request);
   void perform(const GetStack& request);
-  void perform(const GetMpiCall& request);
-  // In rank_looks.cpp.
-  void perform(const SampleStacks& request);
-  void perform(const Observe& request);
-  void perform(const GetQueues& request);
   void perform(const SelectFrame& request);
   void perform(const Evaluate& request);
   void perform(const GetLocals& request);
@@ -79,6 +76,18 @@ class RankController : private InferiorListener {
   void perform(const ChangeBreakpoint& request);
   bool require_stopped();
   [[nodiscard]] Result<std::string> absolute_location(const std::string& location) const;
+
+  // Requests that work on a running rank too, in rank_looks.cpp.
+  using OnThreads = std::function<void(ThreadViews)>;
+  void perform(const SampleStacks& request);
+  void perform(const GetMpiCall& request);
+  void perform(const Observe& request);
+  void perform(const GetQueues& request);
+  /// The rank stands still during `then`, which must finish the task.
+  void look(bool all_threads, OnThreads then);
+  void look_while_held(pid_t only, OnThreads then);
+  void look_through_gdb(const std::shared_ptr<ThreadViews>& views, std::size_t next, pid_t only,
+                        OnThreads then);
 
   void kill();
   void advance();
@@ -88,7 +97,9 @@ class RankController : private InferiorListener {
   void run(const Resume& request, Then started);
   void raise_dropped_signal();
   void hold(Callback then);
+  void pause_holder();
   void run_on_after_hold();
+  void run_on_if_held();
   void with_gdb(Callback then);
   void hand_over(Callback then);
   void restore_breakpoints(int after_id, Callback then);
@@ -124,12 +135,15 @@ class RankController : private InferiorListener {
   std::map<int, OwnBreakpoint> breakpoints_;
 
   std::deque<Task> tasks_;
+  std::uint64_t tasks_begun_ = 0;
   bool task_running_ = false;
   bool advancing_ = false;
   bool held_ = false;  // Stopped for our own ends, while the user sees it running.
   bool pause_asked_ = false;
   Callback on_held_;
   std::optional<RunningSample> sample_;
+  Turnstile::Pass pass_;
+  Timer look_deadline_{node_.loop};
   Timer death_watch_;
 };
 

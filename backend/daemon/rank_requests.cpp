@@ -4,6 +4,7 @@
 #include <csignal>
 #include <utility>
 
+#include "backend/custody/rescue.h"
 #include "backend/daemon/rank_controller.h"
 #include "backend/gdb/fortran_names.h"
 #include "backend/gdb/inspection.h"
@@ -34,11 +35,12 @@ void RankController::perform(const Resume& request) {
 }
 
 void RankController::perform(const Pause& /*request*/) {
+  const auto task = tasks_begun_;
   if (state_.status != Status::Stopped) {
     pause_asked_ = true;
-    in_custody_ ? custody_.pause() : seat_->run.pause();
+    pause_holder();
   }
-  finish(Done{});
+  if (task == tasks_begun_) finish(Done{});  // Unless that has failed, and the next has begun.
 }
 
 // `handle` does these two at once, and queues them only for a rank that is gone.
@@ -53,6 +55,7 @@ void RankController::perform(const Detach& /*request*/) {
     publish({.status = Status::Detached});
     finish(Done{});
   };
+  if (node_.settings.look_only && in_custody_ && custody_.is_empty()) return detached();
   hold([this, detached] {
     if (in_custody_) {
       raise_dropped_signal();
@@ -64,6 +67,7 @@ void RankController::perform(const Detach& /*request*/) {
       if (!result)
         return seat_->engine.kill();  // We take the rank back, and the user can try again.
       debuggee_->traps.remove_all();
+      rescue::remove_trap_net(*debuggee_);
       raise_dropped_signal();
       debuggee_->end_job_control_stop();
       detached();
@@ -81,19 +85,7 @@ void RankController::perform(const SendSignal& request) {
 
 void RankController::perform(const GetStack& /*request*/) {
   if (!require_stopped()) return;
-  Stack stack{.thread = stop_.thread, .truncated = stop_.trace.truncated};
-  stack.frames.reserve(stop_.trace.frames.size());
-  for (const auto& walked : stop_.trace.frames) stack.frames.push_back(walked.frame);
-  finish(std::move(stack));
-}
-
-void RankController::perform(const GetMpiCall& /*request*/) {
-  if (state_.status != Status::Running) return finish(Failure::unavailable(state_.status));
-  if (in_custody_) return hold([this] { finish(Text{stop_.trace.mpi_call()}); });
-  sample_.emplace(node_.loop, seat_->inferior, seat_->run.followed_thread(),
-                  [this](const std::optional<Backtrace>& trace) {
-                    finish(Text{trace ? trace->mpi_call() : ""});
-                  });
+  finish(stop_.trace.stack(stop_.thread));
 }
 
 void RankController::perform(const SelectFrame& request) {

@@ -3,6 +3,8 @@
 #include <csignal>
 #include <utility>
 
+#include "backend/process/proc_files.h"
+
 namespace lockstep {
 namespace {
 
@@ -11,10 +13,10 @@ constexpr int kMostTries = 250;
 
 }  // namespace
 
-RunningSample::RunningSample(EventLoop& loop, Inferior& inferior, pid_t tid,
-                             std::function<void(std::optional<Backtrace>)> done)
+RunningSample::RunningSample(EventLoop& loop, Inferior& inferior, pid_t only,
+                             std::function<void(ThreadViews)> done)
     : debuggee_(inferior.debuggee()),
-      tid_(tid),
+      only_(only),
       done_(std::move(done)),
       frozen_gdb_(inferior.gdb().freeze()),
       timer_(loop) {
@@ -22,14 +24,15 @@ RunningSample::RunningSample(EventLoop& loop, Inferior& inferior, pid_t tid,
 }
 
 void RunningSample::look() {
-  const auto registers = proc::resting_registers(debuggee_.pid(), tid_);
-  if (!registers && ++tries_ < kMostTries) {
-    debuggee_.handle.signal_thread(tid_, SIGSTOP);
-    return timer_.start(kInterval, [this] { look(); });
+  bool all_rest = true;
+  for (const pid_t tid : only_ != 0 ? std::vector{only_} : proc::threads(debuggee_.pid())) {
+    if (proc::resting_registers(debuggee_.pid(), tid)) continue;
+    all_rest = false;
+    debuggee_.handle.signal_thread(tid, SIGSTOP);
   }
-  auto trace = registers ? std::optional(debuggee_.walk(*registers)) : std::nullopt;
-  frozen_gdb_.reset();
-  std::exchange(done_, nullptr)(std::move(trace));
+  if (!all_rest && ++tries_ < kMostTries) return timer_.start(kInterval, [this] { look(); });
+  const auto frozen_until_done = std::move(frozen_gdb_);
+  std::exchange(done_, nullptr)(debuggee_.resting_threads(only_));
 }
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "backend/stacks/code_owner.h"
 
@@ -46,6 +47,8 @@ Backtrace Backtrace::walk(AddressSpace& space, const Memory& memory, const arch:
   arch::Registers registers = start;
   // An outer frame's return address may already belong to the next line, or the next function.
   bool at_return_address = false;
+  CodeOwner callee = CodeOwner::Runtime;
+  bool met_user = false;
 
   while (trace.frames.size() < kMostFrames) {
     const Address pc = registers.pc();
@@ -60,6 +63,10 @@ Backtrace Backtrace::walk(AddressSpace& space, const Memory& memory, const arch:
         rule != nullptr ? rule->frame_address(registers, read).value_or(0) : 0;
 
     if (trace.frames.empty()) trace.frames_not_begun = site.frames_not_begun;
+    const CodeOwner owner = site.frames.back().owner;
+    if (std::exchange(callee, owner) == CodeOwner::Mpi && owner != CodeOwner::Mpi && !met_user)
+      trace.mpi_caller = registers;
+    met_user = met_user || owner == CodeOwner::User;
     for (const Frame& frame : site.frames) {
       trace.frames.push_back(
           {frame, pc, frame_address, loaded != nullptr ? loaded->module : nullptr});
@@ -81,6 +88,13 @@ Backtrace Backtrace::walk(AddressSpace& space, const Memory& memory, const arch:
     registers = caller;
   }
   return trace;
+}
+
+Stack Backtrace::stack(int thread) const {
+  Stack stack{.thread = thread, .truncated = truncated};
+  stack.frames.reserve(frames.size());
+  for (const auto& walked : frames) stack.frames.push_back(walked.frame);
+  return stack;
 }
 
 std::size_t Backtrace::user_level() const {

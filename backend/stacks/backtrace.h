@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct Backtrace {
   /// shows the caller there, unless the user has stepped in.
   std::size_t frames_not_begun = 0;
 
+  /// In the frame from which the thread has called MPI, as they will be when that call returns.
+  std::optional<arch::Registers> mpi_caller;
+
   /// Unwinds from `start`, in which only the program counter and stack pointer must be known.
   /// It stops short, as `truncated`, sooner than guess.
   [[nodiscard]] static Backtrace walk(AddressSpace& space, const Memory& memory,
@@ -37,6 +41,8 @@ struct Backtrace {
     frames_not_begun = 0;
   }
 
+  /// The frames in terms that hold across ranks.
+  [[nodiscard]] Stack stack(int thread) const;
   /// The level of the innermost line that the user wrote, or of the nearest thing to it.
   [[nodiscard]] std::size_t user_level() const;
   /// The MPI call that the thread is in, such as `MPI_Recv`, or empty.

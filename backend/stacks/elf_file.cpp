@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <algorithm>
@@ -63,6 +64,23 @@ Elf_Scn* ElfFile::section(std::string_view name, GElf_Shdr& header) const {
 bool ElfFile::has_section(std::string_view name) const {
   GElf_Shdr header;
   return section(name, header) != nullptr;
+}
+
+std::string ElfFile::build_id() const {
+  const void* bytes = nullptr;
+  const auto size = dwelf_elf_gnu_build_id(elf_, &bytes);
+  std::string hex;
+  for (ssize_t i = 0; i < size; ++i) {
+    hex += fmt::format("{:02x}", static_cast<const std::uint8_t*>(bytes)[i]);
+  }
+  return hex;
+}
+
+ElfFile::Section ElfFile::contents(std::string_view name) const {
+  GElf_Shdr header;
+  const Elf_Data* data = elf_getdata(section(name, header), nullptr);
+  if (data == nullptr) return {};
+  return {header.sh_addr, {static_cast<const std::uint8_t*>(data->d_buf), data->d_size}};
 }
 
 std::optional<Address> ElfFile::code_address_of(Address file_offset) const {
@@ -142,17 +160,12 @@ const ElfFile::Function* ElfFile::function_at(Address address) {
 }
 
 std::vector<Address> ElfFile::find_uses_of_string(std::string_view text) const {
-  GElf_Shdr strings_header;
-  GElf_Shdr code_header;
-  const Elf_Data* strings = elf_getdata(section(".rodata", strings_header), nullptr);
-  const Elf_Data* code = elf_getdata(section(".text", code_header), nullptr);
+  const Section strings = contents(".rodata");
+  const Section code = contents(".text");
   std::vector<Address> uses;
-  if (strings == nullptr || code == nullptr) return uses;
-  const std::string_view all(static_cast<const char*>(strings->d_buf), strings->d_size);
+  const std::string_view all = strings.text();
   for (auto at = all.find(text); at != std::string_view::npos; at = all.find(text, at + 1)) {
-    const auto found =
-        arch::find_references({static_cast<const std::uint8_t*>(code->d_buf), code->d_size},
-                              code_header.sh_addr, strings_header.sh_addr + at);
+    const auto found = arch::find_references(code.bytes, code.address, strings.address + at);
     uses.insert(uses.end(), found.begin(), found.end());
   }
   return uses;

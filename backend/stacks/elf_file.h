@@ -30,6 +30,18 @@ class ElfFile {
   [[nodiscard]] Elf* handle() const { return elf_; }
   [[nodiscard]] std::span<const std::uint8_t> bytes() const;
   [[nodiscard]] bool has_section(std::string_view name) const;
+  /// In hexadecimal. Empty if it has none.
+  [[nodiscard]] std::string build_id() const;
+  struct Section {
+    Address address = 0;
+    std::span<const std::uint8_t> bytes;
+
+    [[nodiscard]] std::string_view text() const {
+      return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+    }
+  };
+  /// Empty if there is none.
+  [[nodiscard]] Section contents(std::string_view name) const;
 
   /// The address at which the executable segment maps this file offset.
   [[nodiscard]] std::optional<Address> code_address_of(Address file_offset) const;

@@ -36,16 +36,6 @@ std::string readable_name(std::string_view symbol) {
   return name;
 }
 
-std::string build_id(const ElfFile& file) {
-  const void* bytes = nullptr;
-  const auto size = dwelf_elf_gnu_build_id(file.handle(), &bytes);
-  std::string hex;
-  for (ssize_t i = 0; i < size; ++i) {
-    hex += fmt::format("{:02x}", static_cast<const std::uint8_t*>(bytes)[i]);
-  }
-  return hex;
-}
-
 bool has_dwarf(const ElfFile& file) {
   return file.has_section(".debug_info") || file.has_section(".zdebug_info");
 }
@@ -57,7 +47,10 @@ Module::Module(std::string path, std::unique_ptr<ElfFile> elf)
   // The run time's and MPI's own debug information is never read: it is large, and their lines
   // would only split stacks that are alike.
   if (owner_ != CodeOwner::User) return;
-  has_source_ = has_dwarf(*elf_) || find_debug_file();
+  const std::string debug_path = debug_file_path();
+  has_source_ = !debug_path.empty();
+  if (has_source_ && debug_path != path_) debug_file_ = ElfFile::open(debug_path);
+  uses_system_debug_file_ = debug_file_ && debug_path.starts_with(kSystemDebugFolder);
   if (!has_source_ && is_system_path(path_) && !elf_->has_section(".interp")) {
     owner_ = CodeOwner::Runtime;
   }
@@ -67,8 +60,9 @@ Module::~Module() { dwarf_cfi_end(cfi_); }
 
 std::string_view Module::name() const { return base_name(path_); }
 
-bool Module::find_debug_file() {
-  const std::string id = build_id(*elf_);
+std::string Module::debug_file_path() const {
+  if (has_dwarf(*elf_)) return path_;
+  const std::string id = elf_->build_id();
   std::vector<std::string> candidates;
   GElf_Word checksum = 0;
   if (const char* link = dwelf_elf_gnu_debuglink(elf_->handle(), &checksum)) {
@@ -81,13 +75,10 @@ bool Module::find_debug_file() {
         fmt::format("{}/.build-id/{}/{}.debug", kSystemDebugFolder, id.substr(0, 2), id.substr(2)));
   }
   for (const auto& candidate : candidates) {
-    auto file = ElfFile::open(candidate);
-    if (!file || build_id(*file) != id || !has_dwarf(*file)) continue;
-    debug_file_ = std::move(file);
-    uses_system_debug_file_ = candidate.starts_with(kSystemDebugFolder);
-    return true;
+    const auto file = ElfFile::open(candidate);
+    if (file && file->build_id() == id && has_dwarf(*file)) return candidate;
   }
-  return false;
+  return {};
 }
 
 DebugInfo* Module::debug_info() {
@@ -147,6 +138,14 @@ bool Module::defines_identifier(const std::string& identifier) {
 
 const std::vector<Address>& Module::uses_of_string(const std::string& text) {
   return remembered(string_uses_, text, [&] { return elf_->find_uses_of_string(text); });
+}
+
+std::optional<Address> Module::find_code(std::string_view bytes) {
+  return remembered(code_, std::string(bytes), [&]() -> std::optional<Address> {
+    const auto code = elf_->contents(".text");
+    const auto at = code.text().find(bytes);
+    return at != std::string_view::npos ? std::optional(code.address + at) : std::nullopt;
+  });
 }
 
 Address Module::first_statement(Address entry) {

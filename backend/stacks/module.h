@@ -49,13 +49,17 @@ class Module {
   [[nodiscard]] bool imports(const std::string& name);
   [[nodiscard]] bool defines_identifier(const std::string& identifier);
   [[nodiscard]] const std::vector<Address>& uses_of_string(const std::string& text);
+  /// Where these bytes first occur in the code.
+  [[nodiscard]] std::optional<Address> find_code(std::string_view bytes);
   /// Where the first statement of the function at `entry` begins, or `entry` if that is unknown.
   [[nodiscard]] Address first_statement(Address entry);
+
+  /// The file that has its DWARF, whoever owns the code: itself, a separate one, or none.
+  [[nodiscard]] std::string debug_file_path() const;
 
   static constexpr const char* kSystemDebugFolder = "/usr/lib/debug";
 
  private:
-  bool find_debug_file();
   DebugInfo* debug_info();
   Site describe(Address address);
 
@@ -69,6 +73,7 @@ class Module {
   bool uses_system_debug_file_ = false;
   std::unordered_map<Address, Site> sites_;
   std::map<std::string, std::optional<Address>> symbols_;
+  std::map<std::string, std::optional<Address>> code_;
   std::map<std::string, bool> imports_;
   std::map<std::string, bool> identifiers_;
   std::map<std::string, std::vector<Address>> string_uses_;

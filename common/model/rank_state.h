@@ -29,10 +29,12 @@ struct RankState {
   StopReason reason = StopReason::None;
   /// Where a stopped rank stands. After a pause or a crash inside a library, the user's line.
   Frame place;
-  int thread = 0;      ///< The thread that `place` belongs to.
-  int breakpoint = 0;  ///< The breakpoint's id, with `StopReason::Breakpoint`.
-  int signal = 0;      ///< The signal that stopped or ended the rank.
-  int code = 0;        ///< The exit code, or 128 plus `signal`. Also at `Abort` and `Exit`.
+  int thread = 0;         ///< The thread that `place` belongs to.
+  int breakpoint = 0;     ///< The breakpoint's id, with `StopReason::Breakpoint`.
+  int signal = 0;         ///< The signal that stopped or ended the rank.
+  int code = 0;           ///< The exit code, or 128 plus `signal`.
+  bool vanished = false;  ///< `Lost` because its process is gone, we do not know how. Also at
+                          ///< `Abort` and `Exit`.
 
   /// Stopped at a fatal signal, MPI_Abort, a fatal MPI error or a non-zero exit.
   [[nodiscard]] bool crashed() const {

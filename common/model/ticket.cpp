@@ -7,7 +7,7 @@ namespace {
 
 // No launcher or shell gives this character a meaning inside a value.
 constexpr char kSeparator = '/';
-constexpr std::size_t kFixedFields = 10;
+constexpr std::size_t kFixedFields = 11;
 
 }  // namespace
 
@@ -16,7 +16,8 @@ std::string Ticket::encode() const {
   for (const auto& field :
        {key, rank_variable, size_variable, std::to_string(capture_output ? 1 : 0),
         std::to_string(ranks_per_daemon), front_end.host, std::to_string(front_end.port),
-        subset.to_string(), std::to_string(unattended ? 1 : 0)}) {
+        subset.to_string(), std::to_string(unattended ? 1 : 0),
+        std::to_string(track_mpi ? 1 : 0)}) {
     text += kSeparator + field;
   }
   for (const auto& ip : front_end.ips) text += kSeparator + ip;
@@ -38,6 +39,7 @@ std::optional<Ticket> Ticket::decode(std::string_view text) {
                 .capture_output = fields[4] == "1",
                 .ranks_per_daemon = *per_daemon,
                 .subset = RankSet::parse(fields[8]).value_or(RankSet()),
+                .track_mpi = fields[10] == "1",
                 .unattended = fields[9] == "1"};
 }
 

@@ -33,6 +33,7 @@ struct Ticket {
   bool capture_output = true;
   Rank ranks_per_daemon = 0;  ///< 0 is one daemon for each node.
   RankSet subset;             ///< The ranks to debug. Empty for all.
+  bool track_mpi = false;     ///< Preload the recorder of MPI calls.
   bool unattended = false;    ///< See `RunSettings::unattended`.
 
   [[nodiscard]] std::string encode() const;

@@ -166,6 +166,12 @@ class Decoder {
     }
   }
 
+  template <typename First, typename Second>
+  void take(std::pair<First, Second>& pair) {
+    take(pair.first);
+    take(pair.second);
+  }
+
   template <typename Key, typename Value>
   void take(std::map<Key, Value>& map) {
     for (auto left = count(); left > 0; --left) take(map[next<Key>()]);

@@ -144,11 +144,7 @@ TEST_CASE("a rank in the middle of a step survives its gdb", "[ending]") {
   DebugRun ddt(job(Mpi::OpenMpi, 2, "relay"));
   ddt.run("focus 1");
   ddt.run_to(line_of("relay.c", "@recv"));
-  ddt.run("set wait 1");
-  ddt.run("next");
-  // Once it is blocked. While it single-steps, a trap that gdb has yet to take would kill it.
-  while (ddt.dialogue().find("waiting in MPI_Recv") == std::string::npos) ddt.run("wait");
-  ddt.run("set wait 15");
+  ddt.run("next &");
   ddt.run("focus 0");
   ddt.run("print rank");
 
@@ -159,6 +155,30 @@ TEST_CASE("a rank in the middle of a step survives its gdb", "[ending]") {
   INFO(ddt.dialogue());
   CHECK(paused.fold("state") == "0-1: stopped");
   CHECK(ddt.go("continue") == "0-1: exited 0");
+}
+
+TEST_CASE("ranks survive a gdb that is killed while it handles their traps", "[ending]") {
+  DebugRun ddt(job(Mpi::OpenMpi, 2, "trapped"));
+  // gdb takes a trap, steps over it and resumes, thousands of times a second.
+  ddt.run("break " + line_of("trapped.c", "@in_twice") + " if n < 0");
+  ddt.run("continue &");
+  for (int round = 0; round < 8; ++round) {
+    const auto traps_taken = [&] {
+      const auto gdbs = ddt.processes("gdb");
+      return gdbs.empty() ? 0 : gdbs.front().number("io", "syscr:");
+    };
+    ddt.run("pause");
+    ddt.print("going");
+    ddt.run("continue &");
+    const auto before = traps_taken();
+    REQUIRE(eventually([&] { return traps_taken() > before + 200; }));
+    kill_gdbs(ddt);
+    spend_one_request(ddt);
+  }
+  ddt.run("pause");
+  ddt.run("set var going=0");
+  ddt.run("detach");
+  ddt.await_output(2, "sum right, SIGTRAP as it was");
 }
 
 TEST_CASE("the ranks of a daemon that dies are reported, and nothing is left", "[ending]") {

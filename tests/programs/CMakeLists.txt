@@ -2,7 +2,7 @@
 include("${PROJECT_SOURCE_DIR}/examples/mpi_programs.cmake")
 
 add_custom_target(test_programs ALL)
-foreach(name bench_steps chatty echo faults forks idle pulse quits_early relay steps)
+foreach(name bench_steps chatty echo faults forks idle pulse quits_early relay steps trapped)
   lockstep_mpi_program(test_programs ${name} ${name}.c)
 endforeach()
 lockstep_mpi_program(test_programs containers containers.cpp FLAGS -DOMPI_SKIP_MPICXX)
