@@ -22,3 +22,4 @@ lockstep_mpi_program(test_programs links_library links_library.c
 add_executable(no_mpi no_mpi.c)
 target_compile_options(no_mpi PRIVATE -g -O0)
 add_dependencies(test_programs no_mpi)
+include(offline.cmake)
