@@ -1,6 +1,5 @@
 // The ddt command: reads the options, then hands over to the window or runs the console.
 
-#include <fcntl.h>
 #include <unistd.h>
 #include <algorithm>
 #include <cerrno>
@@ -16,13 +15,6 @@
 
 namespace lockstep {
 namespace {
-
-/// Otherwise the first file or socket that we open would be taken for a closed standard stream.
-void fill_closed_standard_streams() {
-  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
-    if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) return;
-  }
-}
 
 void report(const Error& error, bool json) {
   const Writer write = [](OutputStream stream, std::string_view bytes) {

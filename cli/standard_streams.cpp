@@ -1,5 +1,6 @@
 #include "cli/standard_streams.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 #include <cerrno>
@@ -7,6 +8,12 @@
 #include <cstdlib>
 
 namespace lockstep {
+
+void fill_closed_standard_streams() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) return;
+  }
+}
 
 std::size_t read_input(EventLoop& loop, std::span<char> buffer,
                        const std::function<bool()>& cancelled) {

@@ -9,6 +9,9 @@
 
 namespace lockstep {
 
+/// Otherwise the first file or socket that we open would be taken for a closed standard stream.
+void fill_closed_standard_streams();
+
 /// Runs the loop until standard input has bytes, and reads some. Returns 0 at the end of input, on
 /// an error, and once `cancelled`.
 [[nodiscard]] std::size_t read_input(EventLoop& loop, std::span<char> buffer,

@@ -11,6 +11,7 @@ list(TRANSFORM command_sources PREPEND commands/)
 
 lockstep_library(client
   SOURCES compatibility_launch.cpp options.cpp options_attach.cpp options_offline.cpp
+          queues/queue_forms.cpp queues/queue_rows.cpp resource_managers.cpp
           source_files.cpp text_lines.cpp
           ${LOCKSTEP_SESSION_SOURCES} ${command_sources} ${LOCKSTEP_OFFLINE_SOURCES}
   PUBLIC lockstep_model lockstep_io

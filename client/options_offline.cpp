@@ -11,7 +11,14 @@
 namespace lockstep {
 namespace {
 
-/// `90`, `1.5m` or `2h`. A number alone is in `default_unit`.
+std::optional<std::size_t> parse_frames(std::string_view text) {
+  if (text == "none") return 0;
+  if (text == "all") return std::numeric_limits<std::size_t>::max();
+  return parse_integer<std::size_t>(text);
+}
+
+}  // namespace
+
 std::optional<std::chrono::milliseconds> parse_duration(std::string_view text, char default_unit) {
   constexpr double kShortest = 0.1;
   constexpr double kLongest = 1e9;
@@ -28,14 +35,6 @@ std::optional<std::chrono::milliseconds> parse_duration(std::string_view text, c
   if (error != std::errc{} || rest != text.end() || !in_range) return std::nullopt;
   return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
-
-std::optional<std::size_t> parse_frames(std::string_view text) {
-  if (text == "none") return 0;
-  if (text == "all") return std::numeric_limits<std::size_t>::max();
-  return parse_integer<std::size_t>(text);
-}
-
-}  // namespace
 
 Result<OfflineSpec> read_offline_options(const OfflineOptions& typed) {
   OfflineSpec spec{.output = typed.output};

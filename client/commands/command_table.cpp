@@ -77,6 +77,9 @@ constexpr auto kRunCommands = std::to_array<Command>({
 constexpr auto kStackCommands = std::to_array<Command>({
     {"where", "bt,backtrace", "[--all]", Other, handlers::where, "Show the stacks, merged.",
      "With `--all`, the frames inside MPI and the run-time libraries too."},
+    {"queues", "", "", None, handlers::queues,
+     "Show pending sends and receives, and unexpected messages.",
+     "Running ranks answer too. A queue that cannot be read is never shown as empty."},
     {"up", "", "[COUNT]", Other, handlers::up, "Select the caller's frame.", "", kRepeats},
     {"down", "", "[COUNT]", Other, handlers::down, "Select the called frame.", "", kRepeats},
     {"frame", "f", "[NUMBER]", Other, handlers::frame, "Select a frame, or show the selected one.",

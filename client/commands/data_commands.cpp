@@ -125,5 +125,12 @@ void locals(Context& context, const Invocation& /*call*/, const Finish& finish) 
   });
 }
 
+void queues(Context& context, const Invocation& /*call*/, const Finish& finish) {
+  context.session.request(context.session.focus(), GetQueues{}, [finish](Reply reply) {
+    auto error = overall_error(reply.answers);
+    finish({Queues{std::move(reply.answers)}, std::move(error)});
+  });
+}
+
 }  // namespace handlers
 }  // namespace lockstep

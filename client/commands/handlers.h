@@ -25,6 +25,6 @@ Handler where, up, down, frame;
 Handler list;
 
 // data_commands.cpp
-Handler print, display, undisplay, whatis, ptype, set_var, locals, gdb;
+Handler print, display, undisplay, whatis, ptype, set_var, locals, queues, gdb;
 
 }  // namespace lockstep::handlers

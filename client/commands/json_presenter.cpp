@@ -61,6 +61,8 @@ void put_body(Json& line, const RunResult& run) {
 
 void put_body(Json& line, const Stacks& stacks) { line["groups"] = groups_of(stacks.answers); }
 
+void put_body(Json& line, const Queues& queues) { line["groups"] = groups_of(queues.answers); }
+
 void put_body(Json& line, const SelectedFrames& frames) {
   line["groups"] = groups_of(frames.answers);
 }

@@ -7,6 +7,28 @@
 #include "common/model/stack_tree.h"
 
 namespace lockstep {
+namespace {
+
+void put_number(Json& object, const char* key, const std::optional<int>& number) {
+  if (number) object[key] = *number == kAny ? Json("any") : Json(*number);
+}
+
+/// A queue that is not known is left out, so that it cannot be taken for an empty one.
+void put_queue(Json& group, const char* key, const std::optional<std::vector<Operation>>& queue) {
+  if (!queue) return;
+  Json& items = group[key] = Json::array();
+  for (const auto& [kind, communicator, peer, tag, bytes] : *queue) {
+    Json& item = items.emplace_back(Json::object());
+    put_number(item, "peer", peer);
+    put_number(item, "tag", tag);
+    if (bytes) item["bytes"] = *bytes;
+    if (!communicator) continue;
+    put_unless_empty(item, "communicator", communicator->name);
+    item["members"] = communicator->members.to_string();
+  }
+}
+
+}  // namespace
 
 void put_unless_empty(Json& object, const char* key, const std::string& text) {
   if (!text.empty()) object[key] = text;
@@ -53,6 +75,12 @@ void put_value(Json& group, const Answer& answer) {
                         [&](const Place& place) {
                           group["frame"] = place.level;
                           put_frame(group, place.frame);
+                        },
+                        [&](const MessageQueues& queues) {
+                          put_queue(group, "sends", queues.sends);
+                          put_queue(group, "receives", queues.receives);
+                          put_queue(group, "unexpected", queues.unexpected);
+                          put_unless_empty(group, "limitation", queues.limitation);
                         },
                         [&](const Stack& stack) {
                           group["thread"] = stack.thread;

@@ -64,6 +64,10 @@ struct Locals {
   Reply reply;
 };
 
+struct Queues {
+  Merged<Answer> answers;
+};
+
 struct Listing {
   std::shared_ptr<const SourceText> source;
   int first = 1;  ///< Both lie within the file.
@@ -94,8 +98,9 @@ struct Message {
   std::string text;
 };
 
-using Body = std::variant<std::monostate, RunResult, Values, Displays, Stacks, SelectedFrames,
-                          Locals, Listing, Breakpoints, NewBreakpoint, Focus, Groups, Message>;
+using Body =
+    std::variant<std::monostate, RunResult, Values, Displays, Stacks, SelectedFrames, Locals,
+                 Queues, Listing, Breakpoints, NewBreakpoint, Focus, Groups, Message>;
 
 /// The one answer to a command. A failed command may still have a body, with each rank's error.
 struct Outcome {

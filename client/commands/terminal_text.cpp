@@ -43,12 +43,12 @@ std::string hanging(std::string_view bytes, std::string_view indent) {
   return fmt::format("{}", fmt::join(split(text, '\n'), "\n" + std::string(indent)));
 }
 
-std::string fatal_error_text(const Error& error) {
-  constexpr std::string_view kIndent = "     ";
-  const std::string cause = "ddt: " + hanging(error.message, kIndent);
+std::string fatal_error_text(const Error& error, std::string_view command) {
+  const std::string indent(command.size() + 2, ' ');
+  const std::string cause = fmt::format("{}: {}", command, hanging(error.message, indent));
   if (error.remedy.empty()) return cause + "\n";
-  return fmt::format("{}{}\n{}{}\n", cause, cause.ends_with('.') ? "" : ".", kIndent,
-                     hanging(error.remedy, kIndent));
+  return fmt::format("{}{}\n{}{}\n", cause, cause.ends_with('.') ? "" : ".", indent,
+                     hanging(error.remedy, indent));
 }
 
 std::string Palette::paint(std::string_view code, std::string_view text) const {

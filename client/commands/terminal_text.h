@@ -14,8 +14,8 @@ namespace lockstep {
 /// `printable`, with `indent` after each line break. A final line break is dropped.
 [[nodiscard]] std::string hanging(std::string_view bytes, std::string_view indent);
 
-/// `ddt: ` and the cause, then the remedy on a line of its own.
-[[nodiscard]] std::string fatal_error_text(const Error& error);
+/// The command's name and the cause, then the remedy on a line of its own.
+[[nodiscard]] std::string fatal_error_text(const Error& error, std::string_view command = "ddt");
 
 /// Adds colour to our own text, or leaves it plain.
 struct Palette {

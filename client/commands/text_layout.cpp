@@ -4,6 +4,7 @@
 
 #include "client/commands/stack_text.h"
 #include "client/commands/trace_text.h"
+#include "client/queues/queue_forms.h"
 #include "common/model/stack_tree.h"
 
 namespace lockstep {
@@ -135,6 +136,10 @@ std::string TextLayout::operator()(const Displays& displays) const {
 
 std::string TextLayout::operator()(const Stacks& stacks) const {
   return stack_text(stacks, palette_) + rows(stacks.answers);
+}
+
+std::string TextLayout::operator()(const Queues& queues) const {
+  return queues_text(fold_queues(queues.answers), palette_) + rows(queues.answers);
 }
 
 std::string TextLayout::operator()(const Locals& locals) const {

@@ -20,6 +20,7 @@ class TextLayout {
   [[nodiscard]] std::string operator()(const Displays& displays) const;
   [[nodiscard]] std::string operator()(const Stacks& stacks) const;
   [[nodiscard]] std::string operator()(const Locals& locals) const;
+  [[nodiscard]] std::string operator()(const Queues& queues) const;
   [[nodiscard]] std::string operator()(const Listing& listing) const;
   [[nodiscard]] std::string operator()(const Breakpoints& breakpoints) const;
   [[nodiscard]] std::string operator()(const NewBreakpoint& added) const;
