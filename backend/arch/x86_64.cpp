@@ -2,10 +2,12 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstring>
 
 #include "backend/arch/arch.h"
+#include "backend/arch/core_notes.h"
 #include "common/base/text.h"
 
 namespace lockstep::arch {
@@ -26,6 +28,17 @@ void change_registers(pid_t tid, Change change) {
   }
 }
 
+Registers from_kernel(const user_regs_struct& raw) {
+  Registers registers;
+  unsigned number = 0;
+  for (const auto value :
+       {raw.rax, raw.rdx, raw.rcx, raw.rbx, raw.rsi, raw.rdi, raw.rbp, raw.rsp, raw.r8, raw.r9,
+        raw.r10, raw.r11, raw.r12, raw.r13, raw.r14, raw.r15, raw.rip}) {
+    registers.set(number++, value);
+  }
+  return registers;
+}
+
 }  // namespace
 
 bool is_preserved_across_calls(unsigned number) {
@@ -35,14 +48,11 @@ bool is_preserved_across_calls(unsigned number) {
 std::optional<Registers> read_registers(pid_t tid) {
   user_regs_struct raw{};
   if (ptrace(PTRACE_GETREGS, tid, nullptr, &raw) != 0) return std::nullopt;
-  Registers registers;
-  unsigned number = 0;
-  for (const auto value :
-       {raw.rax, raw.rdx, raw.rcx, raw.rbx, raw.rsi, raw.rdi, raw.rbp, raw.rsp, raw.r8, raw.r9,
-        raw.r10, raw.r11, raw.r12, raw.r13, raw.r14, raw.r15, raw.rip}) {
-    registers.set(number++, value);
-  }
-  return registers;
+  return from_kernel(raw);
+}
+
+Registers registers_in(const elf_prstatus& status) {
+  return from_kernel(std::bit_cast<user_regs_struct>(status.pr_reg));
 }
 
 void set_pc(pid_t tid, Address pc) {

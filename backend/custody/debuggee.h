@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "backend/custody/traps.h"
@@ -11,6 +12,9 @@ namespace lockstep {
 /// One program image in one process: what stays the same whether custody or gdb holds it.
 struct Debuggee {
   Debuggee(pid_t pid, ModuleCache& cache) : handle(pid), memory(pid), space(pid, cache) {}
+  /// A core. Its pid is 0, which /proc knows nothing of and no signal reaches.
+  Debuggee(Memory dump, AddressSpace modules)
+      : handle(0), memory(std::move(dump)), space(std::move(modules)) {}
   Debuggee(const Debuggee&) = delete;
   Debuggee& operator=(const Debuggee&) = delete;
   ~Debuggee() = default;

@@ -128,12 +128,12 @@ void FirstStopFinder::on_libraries_loaded(Debuggee& debuggee) {
   const bool wants_init = !before_main || settings_->first_stop == FirstStop::AfterMpiInit;
   const bool uses_mpi = !before_main || calls_mpi_init(debuggee.space);
   if (uses_mpi && wants_init && trap_functions(debuggee, kInitDefinitions, TrapKind::MpiInit)) {
-    role_ = Role::Rank;
+    role_ = Role::TheRank;
   } else if (before_main && (uses_mpi || !wrapper)) {
     trap_main(debuggee, *program);
-    role_ = Role::Rank;
+    role_ = Role::TheRank;
   }
-  if (role_ != Role::Rank) return;
+  if (role_ != Role::TheRank) return;
   debuggee.traps.remove(TrapKind::Loader);
   debuggee.watch_for_mpi_failure();
 }

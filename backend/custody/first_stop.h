@@ -24,10 +24,10 @@ class FirstStopFinder {
   static void give_up(Debuggee& debuggee);
 
   /// This process is the rank, and so none of its children is.
-  [[nodiscard]] bool found_rank() const { return role_ == Role::Rank; }
+  [[nodiscard]] bool found_rank() const { return role_ == Role::TheRank; }
 
  private:
-  enum class Role : std::uint8_t { Loading, Wrapper, Rank };
+  enum class Role : std::uint8_t { Loading, Wrapper, TheRank };
 
   void on_libraries_loaded(Debuggee& debuggee);
   [[nodiscard]] bool is_wrapper(const Module& program) const;

@@ -11,6 +11,7 @@
 #include "backend/daemon/turnstile.h"
 #include "backend/gdb/pool.h"
 #include "backend/gdb/running_sample.h"
+#include "backend/gdb/stopped_rank.h"
 #include "common/model/answer.h"
 #include "common/model/events.h"
 #include "common/model/request.h"
@@ -75,6 +76,7 @@ class RankController : private InferiorListener {
   void perform(const SetBreakpoint& request);
   void perform(const ChangeBreakpoint& request);
   bool require_stopped();
+  [[nodiscard]] StoppedRank stopped();
   [[nodiscard]] Result<std::string> absolute_location(const std::string& location) const;
 
   // Requests that work on a running rank too, in rank_looks.cpp.

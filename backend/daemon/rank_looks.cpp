@@ -67,14 +67,8 @@ void RankController::look_through_gdb(const std::shared_ptr<ThreadViews>& views,
 
 void RankController::perform(const SampleStacks& request) {
   using Threads = SampleStacks::Threads;
-  look(request.threads != Threads::Main, [this, request](const ThreadViews& threads) {
-    ThreadStacks answer;
-    for (const auto& [tid, number, trace] : threads) {
-      if (request.threads == Threads::Own && number > 1 && trace.is_mpi_helper()) continue;
-      answer.stacks.push_back(trace.stack(number));
-    }
-    finish(std::move(answer));
-  });
+  look(request.threads != Threads::Main,
+       [this, request](const ThreadViews& threads) { finish(stacks_of(threads, request)); });
 }
 
 void RankController::perform(const GetMpiCall& /*request*/) {

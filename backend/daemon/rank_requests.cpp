@@ -7,7 +7,6 @@
 #include "backend/custody/rescue.h"
 #include "backend/daemon/rank_controller.h"
 #include "backend/gdb/fortran_names.h"
-#include "backend/gdb/inspection.h"
 #include "common/base/text.h"
 
 namespace lockstep {
@@ -88,57 +87,23 @@ void RankController::perform(const GetStack& /*request*/) {
   finish(stop_.trace.stack(stop_.thread));
 }
 
+StoppedRank RankController::stopped() {
+  return {
+      rank_, stop_, level_,
+      [this](auto then) { with_gdb([this, then] { then(seat_->inferior); }); },
+      [this](Answer answer, auto variables) { finish(std::move(answer), std::move(variables)); }};
+}
+
 void RankController::perform(const SelectFrame& request) {
-  if (!require_stopped()) return;
-  const auto outermost = std::ssize(stop_.trace.frames) - 1;
-  const auto current = static_cast<std::ptrdiff_t>(level_);
-  std::ptrdiff_t level = request.distance;
-  if (request.origin == SelectFrame::Origin::Outermost) level = outermost - request.distance;
-  if (request.origin == SelectFrame::Origin::Selected) {
-    // As in gdb, a long move goes as far as it can.
-    level = std::clamp<std::ptrdiff_t>(current + request.distance, 0, outermost);
-    if (level == current && request.distance != 0) {
-      return finish(Error{request.distance > 0 ? "already at the outermost frame"
-                                               : "already at the innermost frame"});
-    }
-  }
-  if (level < 0 || level > outermost) {
-    return finish(Error{fmt::format("there is no frame {}", request.distance),
-                        fmt::format("The frames go from 0 to {}.", outermost)});
-  }
-  level_ = level;
-  finish(Place{stop_.trace.frames[level_].frame, static_cast<int>(level)});
+  if (require_stopped()) stopped().perform(request);
 }
 
 void RankController::perform(const Evaluate& request) {
-  if (!require_stopped()) return;
-  const Evaluate for_gdb = is_fortran_file(stop_.trace.frames[level_].frame.file)
-                               ? protect_fortran_names(request)
-                               : request;
-  with_gdb([this, for_gdb] {
-    evaluate(seat_->inferior, stop_, level_, for_gdb,
-             [this](Answer answer) { finish(std::move(answer)); });
-  });
+  if (require_stopped()) stopped().perform(request);
 }
 
-void RankController::perform(const GetLocals& /*request*/) {
-  if (!require_stopped()) return;
-  if (!stop_.trace.frames[level_].frame.has_source()) {
-    return finish(
-        Error{"this frame has no debug information", "Select another, or compile with -g."});
-  }
-  with_gdb([this] {
-    read_locals(seat_->inferior, stop_, level_, [this](Result<std::vector<Local>> locals) {
-      if (!locals) return finish(locals.error());
-      std::map<std::string, Variable> variables;
-      for (auto& [name, value] : *locals) {
-        Variable variable{static_cast<int>(variables.size())};
-        variable.values.add(RankSet::of(rank_), std::move(value));
-        variables.emplace(name, std::move(variable));
-      }
-      finish(Done{}, std::move(variables));
-    });
-  });
+void RankController::perform(const GetLocals& request) {
+  if (require_stopped()) stopped().perform(request);
 }
 
 void RankController::perform(const SetBreakpoint& request) {

@@ -51,6 +51,15 @@ constexpr std::array kCommands{
 
 }  // namespace
 
+Result<> start_tuned(GdbProcess& gdb, const std::string& path) {
+  if (auto started = gdb.start(path); !started) return started;
+  for (const char* setting : kSettings) gdb.send(fmt::format("-gdb-set {}", setting));
+  gdb.send(system_debug_files_command(false));
+  for (const char* command : kCommands) gdb.send(console_command("", command));
+  gdb.send(console_command("", define_variable_lookup()));
+  return {};
+}
+
 Engine::Seat::Seat(Engine& owner, std::shared_ptr<Debuggee> debuggee, InferiorListener& rank)
     : engine(owner),
       listener(rank),
@@ -66,11 +75,7 @@ Engine::Engine(EventLoop& loop, Reaper& reaper, Clock::time_point& last_heard, C
             .on_death = [this](const std::string& cause) { this->on_death(cause); }}) {}
 
 Result<> Engine::start(const std::string& gdb_path) {
-  if (auto started = gdb_.start(gdb_path); !started) return started;
-  for (const char* setting : kSettings) gdb_.send(fmt::format("-gdb-set {}", setting));
-  gdb_.send(system_debug_files_command(false));
-  for (const char* command : kCommands) gdb_.send(console_command("", command));
-  gdb_.send(console_command("", define_variable_lookup()));
+  if (auto started = start_tuned(gdb_, gdb_path); !started) return started;
   for (const int signal : fatal_signals()) {
     if (signal != SIGTRAP)
       gdb_.send(console_command("", fmt::format("handle {} stop", signal_name(signal))));

@@ -10,6 +10,9 @@
 
 namespace lockstep {
 
+/// Starts a gdb with the settings that all of ours have.
+[[nodiscard]] Result<> start_tuned(GdbProcess& gdb, const std::string& path);
+
 /// A stopped rank on its way from custody to gdb.
 struct Handover {
   std::shared_ptr<Debuggee> debuggee;

@@ -84,32 +84,14 @@ std::string plain_value(std::string_view value) {
 
 /// Commands that would read the MI stream as their own input, or take the rank away from us.
 Result<> check_gdb_command(std::string_view command) {
-  constexpr std::array<std::string_view, 26> kRefused{"attach",
-                                                      "commands",
-                                                      "compile",
-                                                      "define",
-                                                      "detach",
-                                                      "disconnect",
-                                                      "document",
-                                                      "exec-file",
-                                                      "file",
-                                                      "guile",
-                                                      "if",
-                                                      "inferior",
-                                                      "add-inferior",
-                                                      "remove-inferiors",
-                                                      "k",
-                                                      "kill",
-                                                      "pi",
-                                                      "python-interactive",
-                                                      "r",
-                                                      "run",
-                                                      "start",
-                                                      "starti",
-                                                      "target",
-                                                      "while",
-                                                      "shell",
-                                                      "edit"};
+  constexpr std::array<std::string_view, 28> kRefused{
+      "attach",   "core",      "core-file",    "commands",
+      "compile",  "define",    "detach",       "disconnect",
+      "document", "exec-file", "file",         "guile",
+      "if",       "inferior",  "add-inferior", "remove-inferiors",
+      "k",        "kill",      "pi",           "python-interactive",
+      "r",        "run",       "start",        "starti",
+      "target",   "while",     "shell",        "edit"};
   const auto word = command.substr(0, command.find(' '));
   if (std::ranges::count(kRefused, word) == 0 && !word.starts_with('!') && command != "python" &&
       command != "py") {

@@ -34,14 +34,19 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
   return elf_kind(elf) == ELF_K_ELF ? std::move(file) : nullptr;
 }
 
-std::unique_ptr<ElfFile> ElfFile::vdso() {
+std::unique_ptr<ElfFile> ElfFile::from_image(std::string_view bytes) {
   elf_version(EV_CURRENT);
+  std::vector<char> image(bytes.begin(), bytes.end());
+  Elf* elf = elf_memory(image.data(), image.size());
+  std::unique_ptr<ElfFile> file(new ElfFile(elf, {}, std::move(image)));
+  return elf_kind(elf) == ELF_K_ELF ? std::move(file) : nullptr;
+}
+
+std::unique_ptr<ElfFile> ElfFile::vdso() {
   const auto* start = reinterpret_cast<const char*>(getauxval(AT_SYSINFO_EHDR));
   if (start == nullptr) return nullptr;
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(start);
-  std::vector<char> image(start, start + header->e_shoff + (header->e_shnum * sizeof(Elf64_Shdr)));
-  Elf* elf = elf_memory(image.data(), image.size());
-  return std::unique_ptr<ElfFile>(new ElfFile(elf, {}, std::move(image)));
+  return from_image({start, header->e_shoff + (header->e_shnum * sizeof(Elf64_Shdr))});
 }
 
 std::span<const std::uint8_t> ElfFile::bytes() const {

@@ -20,6 +20,8 @@ class ElfFile {
  public:
   /// Null when the file cannot be read or is not ELF.
   [[nodiscard]] static std::unique_ptr<ElfFile> open(const std::string& path);
+  /// From a copy of these bytes. Null when they are not ELF.
+  [[nodiscard]] static std::unique_ptr<ElfFile> from_image(std::string_view bytes);
   /// The kernel's vDSO, which is the same in every process of a node.
   [[nodiscard]] static std::unique_ptr<ElfFile> vdso();
 
@@ -71,7 +73,7 @@ class ElfFile {
 
   Elf* elf_;
   UniqueFd fd_;
-  std::vector<char> image_;  // Only for the vDSO.
+  std::vector<char> image_;  // Only from `from_image`.
   std::optional<std::vector<Function>> functions_;
 };
 

@@ -8,6 +8,9 @@
 
 namespace lockstep {
 
+struct SampleStacks;
+struct ThreadStacks;
+
 struct ThreadView {
   pid_t tid = 0;
   int number = 1;   ///< Among the rank's threads. 1 is the main thread.
@@ -16,5 +19,8 @@ struct ThreadView {
 
 /// In the order of their numbers.
 using ThreadViews = std::vector<ThreadView>;
+
+/// The answer to `request`, from the threads that were walked for it.
+[[nodiscard]] ThreadStacks stacks_of(const ThreadViews& threads, const SampleStacks& request);
 
 }  // namespace lockstep

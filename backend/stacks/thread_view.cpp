@@ -1,0 +1,18 @@
+#include "backend/stacks/thread_view.h"
+
+#include "common/model/answer.h"
+#include "common/model/request.h"
+
+namespace lockstep {
+
+ThreadStacks stacks_of(const ThreadViews& threads, const SampleStacks& request) {
+  ThreadStacks answer;
+  for (const auto& [tid, number, trace] : threads) {
+    if (request.threads == SampleStacks::Threads::Own && number > 1 && trace.is_mpi_helper())
+      continue;
+    answer.stacks.push_back(trace.stack(number));
+  }
+  return answer;
+}
+
+}  // namespace lockstep
