@@ -6,6 +6,7 @@
 
 #include "common/base/result.h"
 #include "common/base/text.h"
+#include "tests/bench/core_runs.h"
 #include "tests/bench/measurements.h"
 #include "tests/support/child_process.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 constexpr std::string_view kUsage = R"(Usage: ./dev bench [NAME...] [OPTION...]
 
-NAME is launch, first-value, memory, next, print, attach or subset. With none, all are measured.
+NAME is launch, first-value, memory, next, print, attach, subset or cores. With none, all are measured.
 
   --ranks=N,...     job sizes (16,128)
   --runs=N          jobs for each debugger and size (3)
@@ -30,7 +31,7 @@ struct Plan {
 
 std::optional<Plan> parse_plan(const std::vector<std::string_view>& arguments) {
   const std::set<std::string_view> all_rows{"launch", "first-value", "memory", "next",
-                                            "print",  "attach",      "subset"};
+                                            "print",  "attach",      "subset", "cores"};
   Plan plan;
   for (const auto argument : arguments) {
     const auto value = argument.substr(argument.find('=') + 1);
@@ -58,6 +59,7 @@ struct Results {
   Samples launch;
   Samples bare_run;
   AttachMeasurements attach;
+  CoreMeasurements cores;
   Measurements lockstep;
   Measurements tuned;
   Measurements untuned;
@@ -79,6 +81,7 @@ Results measure(const Plan& plan, int ranks) {
       results.launch.push_back(time_launch(ranks));
     }
     if (wants({"attach", "subset"})) measure_attach(ranks, results.attach);
+    if (wants({"cores"})) measure_cores(ranks, results.cores);
     if (debugging) measure_lockstep(ranks, results.lockstep);
     if (!debugging && !wants({"attach"})) continue;
     measure_gdb_per_rank(ranks, GdbSettings::Tuned, results.tuned);
@@ -143,6 +146,8 @@ void print_table(const Plan& plan, int ranks, const Results& r) {
       {"attach", kAttachToValue, r.attach.first_value, kTuned, r.tuned.first_value, 4},
       {"subset", "Attach, stacks and detach on 4 of the ranks", r.attach.subset,
        "the same on a job of 4", r.attach.small_job, 1.5},
+      {"cores", "Merged stacks of the cores", r.cores.stacks, "`gdb -batch -ex bt` on each",
+       r.cores.gdb, 10},
   };
   fmt::print("\n| At {} ranks | Lockstep | Baseline | | Ratio | Target | Result |\n", ranks);
   fmt::print("|---|--:|---|--:|---|---|---|\n");

@@ -24,3 +24,10 @@ foreach(topic launchers surroundings openmpi5 mpich5 intel)
   add_test(NAME e2e_${topic} COMMAND e2e_tests "[${topic}]" --warn NoTests)
   set_tests_properties(e2e_${topic} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "Skipped: ")
 endforeach()
+
+# Core files. The kernel's are skipped where core_pattern sends them elsewhere.
+target_sources(e2e_tests PRIVATE cores_test.cpp)
+foreach(topic cores gcores)
+  add_test(NAME e2e_${topic} COMMAND e2e_tests "[${topic}]" --warn NoTests)
+  set_tests_properties(e2e_${topic} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "Skipped: ")
+endforeach()

@@ -19,6 +19,11 @@ lockstep_mpi_program(test_programs opens_library opens_library.c LINK -ldl)
 lockstep_mpi_program(test_programs links_library links_library.c
   LINK -L. -ltriple "-Wl,-rpath,$ORIGIN" DEPENDS libtriple.so)
 
+lockstep_mpi_program(test_programs libcalls_back.so calls_back.c FLAGS -shared -fPIC)
+set(calls_back LINK -L. -lcalls_back "-Wl,-rpath,$ORIGIN" DEPENDS libcalls_back.so)
+lockstep_mpi_program(test_programs dumps_core dumps_core.c FLAGS -pthread ${calls_back})
+lockstep_mpi_program(test_programs dumps_core_again dumps_core.c FLAGS -pthread -O1 ${calls_back})
+
 add_executable(no_mpi no_mpi.c)
 target_compile_options(no_mpi PRIVATE -g -O0)
 add_dependencies(test_programs no_mpi)
