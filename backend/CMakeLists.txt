@@ -10,10 +10,11 @@ lockstep_library(backend
     cores/core_daemon.cpp cores/core_file.cpp cores/core_gdb.cpp cores/core_image.cpp
     cores/core_rank.cpp cores/core_search.cpp cores/core_warnings.cpp cores/elf_notes.cpp
     cores/rank_numbers.cpp
-    custody/custody.cpp custody/debuggee.cpp custody/first_stop.cpp custody/reaper.cpp
+    custody/custody.cpp custody/debuggee.cpp custody/first_stop.cpp custody/handled_signals.cpp
+    custody/reaper.cpp
     custody/rescue.cpp custody/traced_process.cpp custody/traps.cpp
     daemon/daemon.cpp daemon/guardian.cpp daemon/rank_controller.cpp daemon/rank_looks.cpp
-    daemon/rank_output.cpp daemon/rank_requests.cpp daemon/turnstile.cpp
+    daemon/rank_output.cpp daemon/rank_requests.cpp daemon/rank_visits.cpp daemon/turnstile.cpp
     gdb/breakpoint_set.cpp gdb/engine.cpp gdb/fortran_names.cpp gdb/gdb_process.cpp gdb/inferior.cpp gdb/inspection.cpp
     gdb/line_exits.cpp gdb/stopped_rank.cpp
     gdb/mi_parser.cpp gdb/pool.cpp gdb/run_control.cpp gdb/running_sample.cpp gdb/step_plan.cpp

@@ -109,7 +109,7 @@ struct Parser {
     add("--hang-timeout", "DURATION", report.hang_timeout, "Offline: end a job hung this long");
     add("--snapshot-interval", "MINUTES", report.snapshot_interval,
         "Offline: record all stacks this often");
-    add("--offline-frames", "none|N|all", report.frames, "Offline: frames with locals (default 1)");
+    add("--offline-frames", "none|N|all", report.frames, "Offline: frames with locals (default 3)");
     add_list("--evaluate", "EXPR;...", report.evaluate, "Offline: record these at every event");
     add("--source-dirs", "DIRS", source_dirs, "More folders with source files, as in src:lib")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);

@@ -7,13 +7,21 @@
 #include <csignal>
 #include <utility>
 
+#include "backend/arch/entry_arguments.h"
+#include "common/base/text.h"
+
 namespace lockstep {
 
 using Verdict = TracedProcess::Verdict;
 
 Custody::Custody(Reaper& reaper, ModuleCache& cache, const RunSettings& settings, Origin origin,
                  StopListener& listener)
-    : reaper_(reaper), cache_(cache), settings_(settings), origin_(origin), listener_(listener) {}
+    : reaper_(reaper),
+      cache_(cache),
+      settings_(
+          settings),  // Unattended, a launched rank outlives the daemon as an attached one does.
+      origin_(settings.unattended ? Origin::Attached : origin),
+      listener_(listener) {}
 
 Result<> Custody::follow(pid_t starter) {
   starter_ = starter;
@@ -62,6 +70,7 @@ std::shared_ptr<Debuggee> Custody::debuggee() const { return rank_->debuggee(); 
 
 void Custody::resume(bool keep_signal) {
   debuggee()->watch_for_mpi_failure();
+  if (settings_.unattended) debuggee()->watch_for_exit();
   if (!keep_signal) rank_->set_pending_signal(stopped_thread_, 0);
   rank_->resume();
 }
@@ -76,6 +85,8 @@ std::vector<pid_t> Custody::mpi_helper_threads() const {
 }
 
 void Custody::hand_over() {
+  // gdb would not take it out of a forked child, so gdb gets a breakpoint in its place.
+  debuggee()->traps.remove(TrapKind::Exit);
   has_trap_net_ = true;
   rescue::spread_trap_net(*debuggee(), stopped_thread_);
   let_go(true);
@@ -144,10 +155,19 @@ Verdict Custody::on_trap(TracedProcess& process, pid_t tid, TrapKind kind) {
   Member& member = family_.at(process.pid());
   Debuggee& debuggee = *process.debuggee();
   if (member.leaving) return Verdict::Pause;
+  const auto argument = [tid](unsigned number) {
+    return static_cast<int>(
+        arch::read_registers(tid).value_or(arch::Registers{}).get(number).value_or(0));
+  };
+  if (kind == TrapKind::Exit) {
+    debuggee.traps.remove(kind);
+    const int code = argument(arch::kIntArguments[0]) & 0xff;
+    return code != 0 ? stop_as_rank(process, {StopReason::Exit, tid, 0, code}) : Verdict::Proceed;
+  }
   if (kind == TrapKind::MpiAbort || kind == TrapKind::MpiError) {
     debuggee.stop_watching_for_mpi_failure();
-    return stop_as_rank(
-        process, {kind == TrapKind::MpiAbort ? StopReason::Abort : StopReason::MpiError, tid});
+    if (kind == TrapKind::MpiError) return stop_as_rank(process, {StopReason::MpiError, tid});
+    return stop_as_rank(process, {StopReason::Abort, tid, 0, argument(arch::kIntArguments[1])});
   }
   if (member.finder.on_trap(debuggee, tid, kind))
     return stop_as_rank(process, {StopReason::Start, tid});
@@ -162,11 +182,31 @@ Verdict Custody::on_fatal_signal(TracedProcess& process, pid_t tid, int signal) 
     process.set_pending_signal(tid, 0);  // It was meant for the gdb that died.
     return Verdict::Pause;
   }
+  if (settings_.unattended && !(signal == SIGTRAP && has_trap_net_)) {
+    Debuggee& rank = *process.debuggee();
+    const auto registers = arch::read_registers(tid).value_or(arch::Registers{});
+    const bool is_final = signal == SIGABRT && is_library_abort(rank.walk(registers));
+    if (!is_final && rank.handled.admit(process.pid(), signal, registers.pc()))
+      return Verdict::Proceed;
+  }
   if (cause_ && cause_->is_crash() && TracedProcess::signal_is_fault(tid)) {
     // A second thread's fault. It happens again when the thread runs, and is reported then.
     process.set_pending_signal(tid, 0);
   }
   return stop_as_rank(process, {StopReason::Signal, tid, signal});
+}
+
+void Custody::on_dying(TracedProcess& process, pid_t tid, int wait_status) {
+  const bool is_rank = rank_ != nullptr ? &process == rank_ : process.pid() == starter_;
+  const bool is_main = tid == process.pid();
+  if (!settings_.unattended || !is_rank || (WIFSIGNALED(wait_status) && !is_main)) return;
+  const auto registers = arch::read_registers(tid);
+  if (!registers) return;
+  process.debuggee()->space.invalidate();
+  const Backtrace trace = process.debuggee()->walk(*registers);
+  // Every thread gets the exit code, but only one has asked for it.
+  if (WIFSIGNALED(wait_status) || lower_case(trace.frames.front().frame.function) == "_exit")
+    listener_.on_last_stack(trace, is_main ? 1 : 0);
 }
 
 void Custody::on_paused(TracedProcess& process) {
@@ -179,7 +219,8 @@ void Custody::on_paused(TracedProcess& process) {
   stop_as_rank(process, {StopReason::Pause, process.pid()});
   const bool lost_register = repair_running_ && !repair_after_gdb();
   pause_wanted_ = false;
-  process.ignore_forks(origin_);
+  // A child must not take the trap on exit with it.
+  if (!settings_.unattended) process.ignore_forks(origin_);
   process.debuggee()->space.invalidate();
 
   const Cause cause = std::exchange(cause_, std::nullopt).value_or(Cause{});
@@ -193,6 +234,7 @@ void Custody::on_paused(TracedProcess& process) {
   Stop stop{.reason = cause.reason,
             .signal = cause.signal,
             .is_fault = cause.signal != 0 && TracedProcess::signal_is_fault(*thread),
+            .code = cause.code,
             .tid = *thread,
             .thread = static_cast<int>(thread - threads.begin()) + 1,
             .registers = *registers,

@@ -60,6 +60,7 @@ class Custody : private TracedProcess::Listener {
     StopReason reason = StopReason::Pause;
     pid_t tid = 0;
     int signal = 0;
+    int code = 0;
 
     [[nodiscard]] bool is_crash() const {
       return reason != StopReason::Pause && reason != StopReason::Start;
@@ -77,6 +78,7 @@ class Custody : private TracedProcess::Listener {
   void on_fork(TracedProcess& parent, pid_t child, bool shares_memory) override;
   TracedProcess::Verdict on_trap(TracedProcess& process, pid_t tid, TrapKind kind) override;
   TracedProcess::Verdict on_fatal_signal(TracedProcess& process, pid_t tid, int signal) override;
+  void on_dying(TracedProcess& process, pid_t tid, int wait_status) override;
   void on_paused(TracedProcess& process) override;
   void on_exit(TracedProcess& process, int wait_status) override;
 

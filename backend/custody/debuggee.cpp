@@ -58,6 +58,21 @@ void Debuggee::stop_watching_for_mpi_failure() {
   traps.remove(TrapKind::MpiError);
 }
 
+std::optional<Address> Debuggee::exit_function() {
+  for (const auto& [module, bias, mapping] : space.modules()) {
+    if (!module->name().starts_with("libc.") && !module->name().starts_with("libc-")) continue;
+    if (const auto address = module->symbol("exit")) return bias + *address;
+  }
+  const LoadedModule* program = space.executable();
+  const auto address = program != nullptr ? program->module->symbol("exit") : std::nullopt;
+  return address ? std::optional(program->bias + *address) : std::nullopt;
+}
+
+void Debuggee::watch_for_exit() {
+  if (std::exchange(exit_watched_, true)) return;
+  if (const auto address = exit_function()) traps.plant(*address, TrapKind::Exit);
+}
+
 std::vector<Address> Debuggee::remove_foreign_traps() {
   // MPI libraries patch jumps into the C library, and a jump can hold the trap's byte by chance.
   constexpr std::size_t kLongestPatch = 16;

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/custody/handled_signals.h"
 #include "backend/custody/traps.h"
 #include "backend/process/process_handle.h"
 #include "backend/stacks/thread_view.h"
@@ -23,6 +24,7 @@ struct Debuggee {
   Memory memory;
   AddressSpace space;
   Traps traps{memory};
+  HandledSignals handled;
   bool suspended = false;  ///< Job control had stopped it before we attached.
 
   [[nodiscard]] pid_t pid() const { return handle.pid(); }
@@ -39,6 +41,10 @@ struct Debuggee {
   /// For good: the rank is about to carry out the failure at which it stopped.
   void stop_watching_for_mpi_failure();
 
+  [[nodiscard]] std::optional<Address> exit_function();
+  /// Traps that function, unless this was done before.
+  void watch_for_exit();
+
   /// Undoes the stop of a hand-over to gdb.
   void end_job_control_stop() const {
     if (!suspended) handle.signal(SIGCONT);
@@ -49,6 +55,7 @@ struct Debuggee {
 
  private:
   bool mpi_watched_ = false;
+  bool exit_watched_ = false;
 };
 
 }  // namespace lockstep

@@ -103,7 +103,9 @@ bool FirstStopFinder::on_trap(Debuggee& debuggee, pid_t tid, TrapKind kind) {
     debuggee.traps.plant(registers.get(arch::kFirstArgument).value_or(0), TrapKind::Main);
     return false;
   }
-  if (kind != TrapKind::MpiInit) return true;
+  // Ranks that are held at main would keep this one inside MPI_Init.
+  const bool stops_early = settings_->unattended && settings_->first_stop == FirstStop::Main;
+  if (kind != TrapKind::MpiInit || stops_early) return true;
   debuggee.traps.plant(return_from_mpi(debuggee.walk(registers)), TrapKind::MpiInitReturn);
   return !debuggee.traps.has(TrapKind::MpiInitReturn);
 }

@@ -13,6 +13,7 @@ struct Stop {
   StopReason reason = StopReason::Pause;
   int signal = 0;
   bool is_fault = false;  ///< The instruction raises `signal` again whenever it is run.
+  int code = 0;           ///< What MPI_Abort or exit was given.
   int breakpoint = 0;
   pid_t tid = 0;
   int thread = 1;  ///< Its number among the rank's threads.
@@ -34,6 +35,8 @@ class StopListener {
   virtual ~StopListener() = default;
   /// Every thread is stopped.
   virtual void on_stop(Stop stop) = 0;
+  /// An unattended rank is being ended by a signal or a non-zero exit, here.
+  virtual void on_last_stack(const Backtrace& trace, int thread) = 0;
   /// One of `code` and `signal` is 0.
   virtual void on_exit(int code, int signal) = 0;
 };

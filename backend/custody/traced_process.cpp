@@ -37,10 +37,11 @@ Error refusal(pid_t pid, int error) {
           "Start the job under ddt, or ask an administrator to set it to 0."};
 }
 
-pid_t new_task(pid_t tid) {
+/// A new task's id, or an ending one's wait status.
+int event_message(pid_t tid) {
   unsigned long message = 0;
   ptrace(PTRACE_GETEVENTMSG, tid, nullptr, &message);
-  return static_cast<pid_t>(message);
+  return static_cast<int>(message);
 }
 
 }  // namespace
@@ -141,6 +142,8 @@ void TracedProcess::on_status(pid_t tid, int status) {
     // An exiting thread leaves at once, because a main thread is not reaped until all others are.
     std::erase_if(threads_, [tid](const Thread& thread) { return thread.tid == tid; });
     if (WIFSTOPPED(status)) {
+      if (const int ending = event_message(tid); ending != 0)
+        listener_.on_dying(*this, tid, ending);
       ptrace(PTRACE_CONT, tid, nullptr, 0);
     } else {
       std::erase(watched_, tid);
@@ -169,12 +172,12 @@ TracedProcess::Verdict TracedProcess::on_event(pid_t tid, int event) {
   if (event == PTRACE_EVENT_STOP) {
     arch::restart_interrupted_call(tid);
   } else if (event == PTRACE_EVENT_CLONE) {
-    if (const pid_t thread = new_task(tid); thread != 0) add_thread(thread);
+    if (const pid_t thread = event_message(tid); thread != 0) add_thread(thread);
   } else if (event == PTRACE_EVENT_EXEC) {
     threads_ = {{pid()}};
     debuggee_ = std::make_shared<Debuggee>(pid(), cache_);
     listener_.on_exec(*this);
-  } else if (const pid_t child = new_task(tid); child != 0) {
+  } else if (const pid_t child = event_message(tid); child != 0) {
     listener_.on_fork(*this, child, event == PTRACE_EVENT_VFORK);
   }
   return Verdict::Proceed;

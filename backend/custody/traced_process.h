@@ -34,6 +34,8 @@ class TracedProcess {
     virtual Verdict on_trap(TracedProcess& process, pid_t tid, TrapKind kind) = 0;
     /// The signal is delivered when the thread runs on.
     virtual Verdict on_fatal_signal(TracedProcess& process, pid_t tid, int signal) = 0;
+    /// The thread is ending with a `wait_status` that is not 0. Its memory can still be read.
+    virtual void on_dying(TracedProcess& process, pid_t tid, int wait_status) = 0;
     virtual void on_paused(TracedProcess& process) = 0;
     virtual void on_exit(TracedProcess& process, int wait_status) = 0;
   };

@@ -16,7 +16,7 @@ enum class TrapKind : std::uint8_t {
   MpiInitReturn,
   MpiAbort,
   MpiError,
-
+  Exit,  ///< The C library's `exit`, in an unattended run.
 };
 
 /// The daemon's own breakpoints in one process. None is ever stepped over: each is removed when it

@@ -22,23 +22,27 @@ constexpr auto kTimeToLeave = 5s;
 
 }  // namespace
 
-Daemon::Daemon(EventLoop& loop, Ticket ticket, UniqueFd listener)
+Daemon::Daemon(EventLoop& loop, Ticket ticket, UniqueFd listener, Guardian* guardian)
     : loop_(loop),
       ticket_(std::move(ticket)),
       listener_(std::move(listener)),
+      guardian_(guardian),
       reaper_(loop),
       branch_(loop, ticket_.key, [this](Events events) { on_child_events(std::move(events)); }),
       deadline_(loop) {
-  for (const int signal : {SIGTERM, SIGINT, SIGHUP})
-    terminations_.emplace_back(loop, signal, [this] { shut_down({}); });
+  // A scheduler signals all of a job's processes, just when an unattended one is to be looked at.
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2}) {
+    terminations_.emplace_back(loop, signal, [this] {
+      if (!settings_.unattended) shut_down({});
+    });
+  }
   fcntl(listener_.get(), F_SETFL, O_NONBLOCK);
   fcntl(listener_.get(), F_SETFD, FD_CLOEXEC);
 }
 
 Daemon::Daemon(EventLoop& loop, Ticket ticket, std::string host, Guardian& guardian)
-    : Daemon(loop, std::move(ticket), UniqueFd()) {
+    : Daemon(loop, std::move(ticket), UniqueFd(), &guardian) {
   host_ = std::move(host);
-  guardian_ = &guardian;
 }
 
 void Daemon::start() {
@@ -66,9 +70,9 @@ void Daemon::on_joined(RunSettings settings, const ProcessTable& table) {
   branch_.set_settings(settings_);
   pool_.emplace(loop_, reaper_, settings_.gdb);
   services_.emplace(NodeServices{loop_, reaper_, modules_, *pool_, turnstile_, settings_,
-                                 guardian_ != nullptr ? Origin::Attached : Origin::Launched,
+                                 listener_ ? Origin::Launched : Origin::Attached,
                                  [this](Events events) { emit(std::move(events)); }});
-  if (guardian_ != nullptr) return attach(table);
+  if (!listener_) return attach(table);
   listener_watch_.emplace(loop_, listener_.get(), [this] { accept_starter(); });
 }
 
@@ -93,7 +97,8 @@ void Daemon::accept_starter() {
   UniqueFd socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   const auto pid = rendezvous::trusted_peer(socket.get());
   if (!pid) return;
-  rendezvous::send_text(socket.get(), std::to_string(getpid()));
+  // The starter lets this process and its descendants trace it.
+  rendezvous::send_text(socket.get(), std::to_string(guardian_ != nullptr ? getppid() : getpid()));
   const auto visitor = visitors_.emplace(visitors_.end());
   visitor->socket = std::move(socket);
   visitor->pid = *pid;
@@ -124,6 +129,7 @@ bool Daemon::hear(Visitor& visitor) {
                              "Name a gdb that every node has with --gdb=PATH."});
   }
   if (!rank.start()) return false;
+  if (guardian_ != nullptr) guardian_->protect(visitor.pid);
   rendezvous::send_text(visitor.socket.get(), rendezvous::kGo);
   return true;
 }
@@ -145,21 +151,29 @@ void Daemon::on_child_events(Events events) {
 
 void Daemon::emit(Events events) {
   for (const auto& [state, ranks] : events.states.by_value()) {
-    if (guardian_ != nullptr &&
-        (state.status == Status::Detached || state.status == Status::Exited)) {
-      for (const Rank rank : (ranks & own_ranks_).to_vector())
-        guardian_->release(ranks_.at(rank)->pid());
-    }
+    if (guardian_ != nullptr) tell_guardian(ranks & own_ranks_, state);
     if (state.status == Status::Starting || state.status == Status::Running) {
       busy_ranks_ |= ranks;
     } else {
       busy_ranks_ -= ranks;
     }
   }
-  const bool last_stop = !events.states.empty() && busy_ranks_.empty();
+  // We may be killed right after the ranks.
+  const bool urgent =
+      (!events.states.empty() && busy_ranks_.empty()) || !events.last_stacks.empty();
   uplink_->emit(std::move(events));
-  if (last_stop) uplink_->flush();
+  if (urgent) uplink_->flush();
   if (shutting_down_) loop_.post([this] { leave_when_ranks_are_gone(); });
+}
+
+void Daemon::tell_guardian(const RankSet& ranks, const RankState& state) {
+  for (const Rank number : ranks.to_vector()) {
+    const RankController& rank = *ranks_.at(number);
+    if (state.reason == StopReason::Start) guardian_->protect(rank.rank_pid());
+    if (state.status != Status::Detached && state.status != Status::Exited) continue;
+    guardian_->release(rank.pid());
+    guardian_->release(rank.rank_pid());
+  }
 }
 
 void Daemon::fail_start(Rank rank, const Error& error) {

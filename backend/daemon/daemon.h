@@ -14,11 +14,11 @@ namespace lockstep {
 
 /// One node's part of a run: a node of the tree, and the holder of some ranks. When its parent says
 /// goodbye or is lost, it kills the ranks that were launched or detaches from those that it
-/// attached to, ends its gdbs, and stops the loop.
+/// attached to or that are unattended, ends its gdbs, and stops the loop.
 class Daemon {
  public:
   /// For a launched job. `listener` is the socket on which the starters wait.
-  Daemon(EventLoop& loop, Ticket ticket, UniqueFd listener);
+  Daemon(EventLoop& loop, Ticket ticket, UniqueFd listener, Guardian* guardian = nullptr);
   /// For a running job: it asks the front end for the ranks of `host`.
   Daemon(EventLoop& loop, Ticket ticket, std::string host, Guardian& guardian);
 
@@ -40,6 +40,7 @@ class Daemon {
   bool hear(Visitor& visitor);
   void on_request(std::uint64_t id, const Request& request);
   void emit(Events events);
+  void tell_guardian(const RankSet& ranks, const RankState& state);
   void fail_start(Rank rank, const Error& error);
   void set_congested(bool congested);
   void shut_down(const Result<>& reason);
@@ -50,7 +51,7 @@ class Daemon {
   Ticket ticket_;
   UniqueFd listener_;
   std::string host_;
-  Guardian* guardian_ = nullptr;  // Only when attaching.
+  Guardian* guardian_ = nullptr;  // Only for a job that must outlive us.
   RunSettings settings_;
   Reaper reaper_;
   ModuleCache modules_;

@@ -4,7 +4,9 @@
 #include <sys/wait.h>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <map>
+#include <span>
 
 #include "backend/custody/rescue.h"
 #include "common/io/pipe.h"
@@ -30,7 +32,7 @@ void wait_for_orphans() {
 
 [[noreturn]] void guard(pid_t daemon, const UniqueFd& news) {
   // The daemon acts on these, and we must outlast it.
-  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) std::signal(signal, SIG_IGN);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2}) std::signal(signal, SIG_IGN);
   std::map<pid_t, ProcessHandle> ranks;
   pid_t change = 0;
   while (TEMP_FAILURE_RETRY(read(news.get(), &change, sizeof change)) == sizeof change) {
@@ -56,7 +58,7 @@ void wait_for_orphans() {
 
 }  // namespace
 
-Result<Guardian> Guardian::start() {
+Result<Guardian> Guardian::start(int daemons_own) {
   auto pipe = Pipe::create();
   if (!pipe) return fail(pipe.error());
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -64,6 +66,13 @@ Result<Guardian> Guardian::start() {
   if (daemon < 0) return fail("cannot fork: " + errno_text(errno));
   if (daemon == 0) return Guardian(std::move(pipe->write));
   pipe->write.reset();
+  close(daemons_own);
+  // So that whoever kills the daemon by its name does not kill its guardian too.
+  constexpr std::string_view kName = "lockstep-guard";
+  prctl(PR_SET_NAME, kName.data());  // NOLINT(*-stringview-data-usage): a literal
+  const std::span title(program_invocation_name, std::strlen(program_invocation_name));
+  std::ranges::fill(title, 0);
+  kName.copy(title.data(), title.size());
   guard(daemon, pipe->read);
 }
 

@@ -79,5 +79,8 @@ int main(int argc, char** argv) {
   // The launcher waits for the end of the rank's streams, which we must not hold open.
   const UniqueFd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
   for (int stream = 0; stream < 3; ++stream) dup2(nothing.get(), stream);
-  serve<Daemon>(std::move(*ticket), UniqueFd(rendezvous::kListener));
+  if (!ticket->unattended) serve<Daemon>(std::move(*ticket), UniqueFd(rendezvous::kListener));
+  auto guardian = Guardian::start(rendezvous::kListener);
+  if (guardian) serve<Daemon>(std::move(*ticket), UniqueFd(rendezvous::kListener), &*guardian);
+  return 1;
 }

@@ -64,7 +64,7 @@ void RankController::handle(const Action& action, OnReply done) {
 }
 
 void RankController::end() {
-  if (node_.origin == Origin::Attached) {
+  if (node_.origin == Origin::Attached || (is_unattended() && !killed_)) {
     handle(AbandonCalls{}, [](const Reply&) {});
     return handle(Detach{}, [](const Reply&) {});
   }
@@ -140,8 +140,10 @@ void RankController::run(const Resume& request, Then started) {
     return on_started({});
   }
   with_gdb([this, request, on_started] {
-    raise_dropped_signal();
-    seat_->run.resume(request, stop_, level_, pending_signal_ != 0, on_started);
+    watch_unattended_under_gdb([this, request, on_started] {
+      raise_dropped_signal();
+      seat_->run.resume(request, stop_, level_, pending_signal_ != 0, on_started);
+    });
   });
 }
 
@@ -272,15 +274,18 @@ void RankController::on_stop(Stop stop) {
   }
   stop_ = std::move(stop);
   level_ = stop_.shown_level();
+  hidden_frames_ = 0;
+  const bool is_being_ended = is_unattended() && stop_.signal == SIGTERM;
+  if (is_being_ended) on_last_stack(stop_.trace, stop_.thread);
   // As under any debugger, a trap that the program raised is not delivered.
-  pending_signal_ = stop_.signal == SIGTRAP ? 0 : stop_.signal;
+  pending_signal_ = stop_.signal == SIGTRAP && !is_unattended() ? 0 : stop_.signal;
   signal_dropped_ = false;
   // A crash handler, such as MPI's, ends by raising the signal again. That is not a second crash.
   const bool expected =
-      stop_.signal != 0 &&
-      (node_.settings.look_only || stop_.signal == std::exchange(sent_signal_, 0) ||
-       (stop_.signal == delivered_signal_ &&
-        !proc::has_signal_handler(debuggee_->pid(), stop_.signal)));
+      stop_.signal != 0 && (node_.settings.look_only || is_being_ended ||
+                            stop_.signal == std::exchange(sent_signal_, 0) ||
+                            (stop_.signal == delivered_signal_ &&
+                             !proc::has_signal_handler(debuggee_->pid(), stop_.signal)));
   held_ = state_.status == Status::Running && !pause_asked_ &&
           (expected || (held && stop_.reason == StopReason::Pause));
   if (!held_) publish_stop();
@@ -328,7 +333,7 @@ void RankController::publish_stop() {
                                        ChangeBreakpoint::Change::Delete);
     breakpoints_.erase(hit);
   }
-  publish({Status::Stopped, stop_.reason, place, stop_.thread, stop_.breakpoint, stop_.signal});
+  publish(state_at_stop());
 }
 
 void RankController::publish(RankState state) {

@@ -42,13 +42,16 @@ class RankController : private InferiorListener {
   [[nodiscard]] Result<> start();
   /// `done` is called exactly once, perhaps at once.
   void handle(const Action& action, OnReply done);
-  /// Kills a launched rank and what started it, even after a detach. Detaches an attached one.
+  /// Kills a launched rank and what started it, even after a detach. Detaches any other, and
+  /// one that is unattended.
   void end();
   /// Shows a rank that has not reached its first stop as running.
   void stop_waiting_for_start();
 
   [[nodiscard]] const RankState& state() const { return state_; }
   [[nodiscard]] pid_t pid() const { return process_.pid(); }
+  /// Differs from `pid` behind a wrapper.
+  [[nodiscard]] pid_t rank_pid() const { return debuggee_ ? debuggee_->pid() : pid(); }
   [[nodiscard]] RankOutput& output() { return output_; }
 
  private:
@@ -60,6 +63,7 @@ class RankController : private InferiorListener {
   struct OwnBreakpoint {
     SetBreakpoint spec;
     bool enabled = true;
+    std::uint64_t visits = 0;
   };
 
   // Requests, in rank_requests.cpp.
@@ -90,6 +94,15 @@ class RankController : private InferiorListener {
   void look_while_held(pid_t only, OnThreads then);
   void look_through_gdb(const std::shared_ptr<ThreadViews>& views, std::size_t next, pid_t only,
                         OnThreads then);
+
+  // Breakpoint visits and unattended runs, in rank_visits.cpp.
+  bool on_visit(int id, const Inferior::Thread& thread) override;
+  void trace(const SetBreakpoint& spec, std::uint64_t visit, const Inferior::Thread& thread);
+  [[nodiscard]] bool is_unattended() const override { return node_.settings.unattended; }
+  void watch_unattended_under_gdb(Callback then);
+  /// A failure inside a signal's handler is shown as that signal, where it struck.
+  [[nodiscard]] RankState state_at_stop();
+  void on_last_stack(const Backtrace& trace, int thread) override;
 
   void kill();
   void advance();
@@ -128,10 +141,11 @@ class RankController : private InferiorListener {
   RankState state_;
   Stop stop_;
   std::size_t level_ = 0;
-  int pending_signal_ = 0;       // Delivered when the rank next runs.
-  bool signal_dropped_ = false;  // By a move between custody and gdb, so it must be raised again.
-  int delivered_signal_ = 0;     // The last one that was, until the next stop that the user sees.
-  int sent_signal_ = 0;          // On its way with the user's consent, so no reason to stop.
+  std::size_t hidden_frames_ = 0;  // The innermost of `stop_`, which are a crash handler's.
+  int pending_signal_ = 0;         // Delivered when the rank next runs.
+  bool signal_dropped_ = false;    // By a move between custody and gdb, so it must be raised again.
+  int delivered_signal_ = 0;       // The last one that was, until the next stop that the user sees.
+  int sent_signal_ = 0;            // On its way with the user's consent, so no reason to stop.
   bool stepping_ = false;
   bool killed_ = false;
   std::map<int, OwnBreakpoint> breakpoints_;

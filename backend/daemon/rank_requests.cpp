@@ -84,7 +84,10 @@ void RankController::perform(const SendSignal& request) {
 
 void RankController::perform(const GetStack& /*request*/) {
   if (!require_stopped()) return;
-  finish(stop_.trace.stack(stop_.thread));
+  Stack stack = stop_.trace.stack(stop_.thread);
+  stack.frames.erase(stack.frames.begin(),
+                     stack.frames.begin() + static_cast<std::ptrdiff_t>(hidden_frames_));
+  finish(std::move(stack));
 }
 
 StoppedRank RankController::stopped() {
@@ -95,7 +98,10 @@ StoppedRank RankController::stopped() {
 }
 
 void RankController::perform(const SelectFrame& request) {
-  if (require_stopped()) stopped().perform(request);
+  SelectFrame move = request;
+  if (move.origin == SelectFrame::Origin::Innermost)
+    move.distance += static_cast<int>(hidden_frames_);
+  if (require_stopped()) stopped().perform(move);
 }
 
 void RankController::perform(const Evaluate& request) {

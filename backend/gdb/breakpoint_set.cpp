@@ -26,7 +26,7 @@ std::optional<FileLine> as_file_line(std::string_view location) {
 
 /// `relax` for `solver::Grid::relax(int)`. Empty for a line.
 std::string function_in(std::string_view location) {
-  if (as_file_line(location)) return {};
+  if (as_file_line(location) || location.starts_with('*')) return {};
   location = trim(location.substr(0, location.find_first_of("(<")));
   return std::string(location.substr(location.rfind(':') + 1));
 }
@@ -67,6 +67,12 @@ bool BreakpointSet::Entry::wants(const std::string& group) const {
 bool BreakpointSet::Entry::wants(const Location& location) const {
   // The C library has functions called advance and step too. The user means their own.
   return wants(location.group) && (location.line > 0 || best_location(location.group)->line == 0);
+}
+
+bool BreakpointSet::Entry::is_at(const std::string& group, Address pc) const {
+  return std::ranges::any_of(locations, [&](const Location& location) {
+    return location.address == pc && location.group == group && wants(location);
+  });
 }
 
 const BreakpointSet::Location* BreakpointSet::Entry::best_location(const std::string& group) const {
@@ -182,13 +188,32 @@ std::optional<int> BreakpointSet::identify(const Inferior& inferior, std::uint64
   // gdb names only one of the breakpoints at an address. A temporary one must not stay behind.
   for (const auto& entry : entries_) {
     if (entry.spec.temporary && entry.spec.id != kUntil && entry.spec.condition.empty() &&
-        entry.wants(inferior.group()) &&
-        std::ranges::count(entry.locations, pc, &Location::address) > 0) {
+        entry.spec.visits == Visits{} && entry.is_at(inferior.group(), pc)) {
       return entry.spec.id;
     }
   }
   if (!hit->wants(inferior.group()) || hit->spec.id == kCatch) return std::nullopt;
   return hit->spec.id;
+}
+
+std::vector<BreakpointSet::Hit> BreakpointSet::hits(const Inferior& inferior, std::uint64_t number,
+                                                    Address pc) {
+  std::vector<Hit> found{{number}};
+  for (auto& entry : entries_) {
+    if (entry.number != number && !entry.is_at(inferior.group(), pc)) continue;
+    const bool was_counted = std::exchange(entry.times_seen, entry.times) != entry.times;
+    if (entry.number == number) {
+      if (entry.wants(inferior.group())) found.front().id = entry.spec.id;
+    } else if (entry.spec.condition.empty() || was_counted) {
+      found.push_back({entry.number, entry.spec.id});
+    }
+  }
+  return found;
+}
+
+bool BreakpointSet::has_one_at(const Inferior& inferior, Address pc) const {
+  return std::ranges::any_of(entries_,
+                             [&](const Entry& e) { return e.is_at(inferior.group(), pc); });
 }
 
 void BreakpointSet::on_modified(const mi::Value& breakpoint) {
@@ -198,6 +223,7 @@ void BreakpointSet::on_modified(const mi::Value& breakpoint) {
 
 void BreakpointSet::read_locations(Entry& entry, const mi::Value& breakpoint) {
   entry.locations.clear();
+  entry.times = breakpoint["times"].number();
   const auto read = [&entry](const mi::Value& location, std::string number) {
     const auto& groups = location["thread-groups"].items;
     // "N" is a location at which the condition makes no sense. It cannot be enabled.

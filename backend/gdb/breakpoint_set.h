@@ -25,6 +25,8 @@ class BreakpointSet {
   static constexpr int kUntil = -1;
   /// The id of the breakpoint that interrupts a step when a C++ exception is caught.
   static constexpr int kCatch = -2;
+  /// The id of the breakpoint on a non-zero exit, in an unattended run.
+  static constexpr int kExit = -3;
 
   explicit BreakpointSet(GdbProcess& gdb) : gdb_(gdb) {}
 
@@ -40,6 +42,14 @@ class BreakpointSet {
   /// one that the user made through gdb, or nothing when the inferior should not have stopped.
   [[nodiscard]] std::optional<int> identify(const Inferior& inferior, std::uint64_t number,
                                             Address pc) const;
+
+  struct Hit {
+    std::uint64_t number = 0;
+    int id = 0;  ///< 0 unless it is one of ours, and for this inferior.
+  };
+  /// Every breakpoint that a thread has just hit at `pc`, though gdb names only one, `number`.
+  [[nodiscard]] std::vector<Hit> hits(const Inferior& inferior, std::uint64_t number, Address pc);
+  [[nodiscard]] bool has_one_at(const Inferior& inferior, Address pc) const;
 
   void on_modified(const mi::Value& breakpoint);
 
@@ -58,9 +68,12 @@ class BreakpointSet {
     std::string log;  // Why gdb found no location at first.
     std::vector<Location> locations;
     std::map<std::string, bool> enabled_by_group;
+    std::uint64_t times = 0;  // gdb counts the hits at which the condition holds.
+    std::uint64_t times_seen = 0;
 
     [[nodiscard]] bool wants(const std::string& group) const;
     [[nodiscard]] bool wants(const Location& location) const;
+    [[nodiscard]] bool is_at(const std::string& group, Address pc) const;
     [[nodiscard]] const Location* best_location(const std::string& group) const;
   };
 

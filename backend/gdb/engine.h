@@ -38,6 +38,7 @@ class Engine {
     InferiorListener& listener;
     Inferior inferior;
     RunControl run;
+    bool watches_ending = false;
     bool detaching = false;
   };
 

@@ -298,6 +298,14 @@ void evaluate(Inferior& inferior, const Stop& stop, std::size_t level, const Eva
   inferior.load_symbols_for(stop.trace, whole_stack ? stop.trace.frames.size() : 0, run);
 }
 
+void evaluate_at_once(Inferior& inferior, const Inferior::Thread& thread, const Frame& frame,
+                      const Evaluate& request, std::function<void(Answer)> done) {
+  inferior.send(console_command(thread.option() + " --frame 0", gdb_command_for(request)),
+                [frame, kind = request.kind, done = std::move(done)](const GdbReply& reply) {
+                  done(answer_from(reply, kind, frame));
+                });
+}
+
 void read_locals(Inferior& inferior, const Stop& stop, std::size_t level,
                  std::function<void(Result<std::vector<Local>>)> done) {
   select_frame(inferior, stop, level,

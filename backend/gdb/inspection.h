@@ -24,6 +24,11 @@ void find_gdb_frame(Inferior& inferior, const Stop& stop, std::size_t level,
 void evaluate(Inferior& inferior, const Stop& stop, std::size_t level, const Evaluate& request,
               std::function<void(Answer)> done);
 
+/// In the frame that a thread has just stopped in. The question goes to gdb before this returns, so
+/// the caller can resume the thread without waiting for the answer.
+void evaluate_at_once(Inferior& inferior, const Inferior::Thread& thread, const Frame& frame,
+                      const Evaluate& request, std::function<void(Answer)> done);
+
 struct Local {
   std::string name;
   Answer value;

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <utility>
 
+#include "backend/arch/entry_arguments.h"
 #include "backend/custody/traced_process.h"
 #include "backend/gdb/inspection.h"
 #include "common/base/log.h"
@@ -85,8 +86,14 @@ void RunControl::begin(ResumeMode mode, std::size_t level) {
   step_start_.reset();
   if (mode == ResumeMode::Continue) {
     plan_ = {};
-    if (!report_next_event()) start("-exec-continue");
-    return;
+    if (report_next_event()) return;
+    // Nobody has seen the first stop, so a breakpoint there must not be stepped over.
+    const Address pc = position_.registers.pc();
+    if (listener_.is_unattended() && position_.reason == StopReason::Start &&
+        breakpoints_.has_one_at(inferior_, pc)) {
+      return start("-exec-jump", fmt::format("*{:#x}", pc));
+    }
+    return start("-exec-continue");
   }
   if (mode == ResumeMode::Finish) {
     if (level + 1 >= frames.size()) {
@@ -239,10 +246,38 @@ void RunControl::on_stopped(Inferior::Thread& thread, const mi::Value& event) {
     return;
   }
   thread.frame = event["frame"];
-  classify(thread, event);
+  const bool at_breakpoint = event["reason"].text == "breakpoint-hit";
+  const bool is_passing =
+      at_breakpoint ? !note_visit(thread, event["bkptno"].number()) : is_handled(thread, event);
+  if (!is_passing && !at_breakpoint) classify(thread, event);
+  // The rank's other threads need not know.
+  if (is_passing && phase_ == Phase::Running && thread.state == State::Running &&
+      !plan_.is_step()) {
+    return inferior_.send("-exec-continue " + thread.option(), [this](const GdbReply& reply) {
+      if (!reply.ok) audit();
+    });
+  }
   thread.state = State::Stopped;
   if (phase_ == Phase::Stopped) pause_wanted_ = true;
   stop_all();
+}
+
+bool RunControl::note_visit(const Inferior::Thread& thread, std::uint64_t gdb_breakpoint) {
+  const Address pc = thread.frame["addr"].number();
+  bool stops = false;
+  for (const auto& [number, id] : breakpoints_.hits(inferior_, gdb_breakpoint, pc)) {
+    if ((id <= 0 || listener_.on_visit(id, thread)) && !std::exchange(stops, true))
+      events_.push_back({thread.id, StopReason::Breakpoint, 0, number, pc});
+  }
+  return stops;
+}
+
+bool RunControl::is_handled(const Inferior::Thread& thread, const mi::Value& event) {
+  if (!listener_.is_unattended()) return false;
+  const int signal = signal_number(event["signal-name"].text).value_or(0);
+  Debuggee& debuggee = inferior_.debuggee();
+  return signal != SIGTRAP && std::ranges::count(fatal_signals(), signal) > 0 &&
+         debuggee.handled.admit(debuggee.pid(), signal, thread.frame["addr"].number());
 }
 
 void RunControl::classify(Inferior::Thread& thread, const mi::Value& event) {
@@ -369,17 +404,33 @@ bool RunControl::report_next_event() {
     phase_ = Phase::Concluding;
     step_start_.reset();
     acknowledge({});
-    capture(event.thread, [this, event, id = *id](Stop stop) {
-      stop.reason = id == BreakpointSet::kUntil ? StopReason::Step : event.reason;
-      stop.signal = event.signal;
-      stop.is_fault = event.signal == SIGSEGV || event.signal == SIGBUS || event.signal == SIGFPE ||
-                      event.signal == SIGILL;
-      stop.breakpoint = std::max(id, 0);
-      report(std::move(stop));
-    });
+    const Inferior::Thread* thread = inferior_.thread(event.thread);
+    const bool exits = *id == BreakpointSet::kExit;
+    if (thread == nullptr || (!exits && event.reason != StopReason::Abort)) {
+      report_event(event, *id, 0);
+      return true;
+    }
+    inferior_.send(evaluate_in_c(*thread, std::string(arch::kGdbIntArguments.at(exits ? 0 : 1))),
+                   [this, event, id = *id](const GdbReply& reply) {
+                     report_event(event, id,
+                                  parse_integer<int>(reply.results["value"].text).value_or(0));
+                   });
     return true;
   }
   return false;
+}
+
+void RunControl::report_event(const Event& event, int id, int code) {
+  capture(event.thread, [this, event, id, code](Stop stop) {
+    stop.reason = id == BreakpointSet::kUntil ? StopReason::Step : event.reason;
+    if (id == BreakpointSet::kExit) stop.reason = StopReason::Exit;
+    stop.signal = event.signal;
+    stop.is_fault = event.signal == SIGSEGV || event.signal == SIGBUS || event.signal == SIGFPE ||
+                    event.signal == SIGILL;
+    stop.code = id == BreakpointSet::kExit ? code & 0xff : code;
+    stop.breakpoint = std::max(id, 0);
+    report(std::move(stop));
+  });
 }
 
 void RunControl::capture(int thread, std::function<void(Stop)> then) {

@@ -22,6 +22,10 @@ class InferiorListener : public StopListener {
  public:
   /// A command that the user gave to gdb itself has set the rank running.
   virtual void on_resumed() = 0;
+  /// The thread stands at one of the user's breakpoints, whose condition holds. False if it is to
+  /// run on. Whatever is sent to gdb meanwhile finds it still there.
+  virtual bool on_visit(int breakpoint, const Inferior::Thread& thread) = 0;
+  [[nodiscard]] virtual bool is_unattended() const = 0;
   /// gdb is dead and the rank is in a job-control stop, with gdb's breakpoints still in it.
   virtual void on_gdb_lost(const std::string& cause) = 0;
 };
@@ -78,10 +82,15 @@ class RunControl {
   void wake_others(bool helpers_too);
   void wake_helpers_when_idle();
   void acknowledge(Result<> result);
+  /// True if the visit is one to stop at.
+  bool note_visit(const Inferior::Thread& thread, std::uint64_t gdb_breakpoint);
+  /// True for a fatal signal that is left to an unattended rank's own handler.
+  bool is_handled(const Inferior::Thread& thread, const mi::Value& event);
   void classify(Inferior::Thread& thread, const mi::Value& event);
   void stop_all();
   void conclude();
   bool report_next_event();
+  void report_event(const Event& event, int id, int code);
   void capture(int thread, std::function<void(Stop)> then);
   void report(Stop stop);
 
