@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "tests/bench/core_runs.h"
 #include "tests/bench/measurements.h"
+#include "tests/bench/offline_runs.h"
 #include "tests/support/child_process.h"
 
 namespace lockstep::bench {
@@ -15,7 +16,8 @@ namespace {
 
 constexpr std::string_view kUsage = R"(Usage: ./dev bench [NAME...] [OPTION...]
 
-NAME is launch, first-value, memory, next, print, attach, subset or cores. With none, all are measured.
+NAME is launch, first-value, memory, next, print, attach, subset, cores, offline-time, offline-memory
+or offline-crash. With none, all are measured.
 
   --ranks=N,...     job sizes (16,128)
   --runs=N          jobs for each debugger and size (3)
@@ -30,8 +32,9 @@ struct Plan {
 };
 
 std::optional<Plan> parse_plan(const std::vector<std::string_view>& arguments) {
-  const std::set<std::string_view> all_rows{"launch", "first-value", "memory", "next",
-                                            "print",  "attach",      "subset", "cores"};
+  const std::set<std::string_view> all_rows{
+      "launch", "first-value", "memory",       "next",           "print",        "attach",
+      "subset", "cores",       "offline-time", "offline-memory", "offline-crash"};
   Plan plan;
   for (const auto argument : arguments) {
     const auto value = argument.substr(argument.find('=') + 1);
@@ -88,11 +91,6 @@ Results measure(const Plan& plan, int ranks) {
     if (plan.default_gdb) measure_gdb_per_rank(ranks, GdbSettings::Default, results.untuned);
   }
   return results;
-}
-
-double median(Samples samples) {
-  std::ranges::sort(samples);
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
 }
 
 struct Comparison {
@@ -170,7 +168,11 @@ int run(const std::vector<std::string_view>& arguments) {
       "The targets are set for 128 ranks.\n",
       std::thread::hardware_concurrency(), plan->runs, kStepsPerRun);
   try {
-    for (const int ranks : plan->sizes) print_table(*plan, ranks, measure(*plan, ranks));
+    const auto is_offline = [](std::string_view row) { return row.starts_with("offline"); };
+    if (!std::ranges::all_of(plan->rows, is_offline)) {
+      for (const int ranks : plan->sizes) print_table(*plan, ranks, measure(*plan, ranks));
+    }
+    run_offline_rows(plan->rows, plan->sizes, plan->runs);
   } catch (const std::exception& error) {
     fmt::print(stderr, "bench: {}\n", error.what());
     return 1;

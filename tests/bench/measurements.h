@@ -1,11 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <vector>
 
 namespace lockstep::bench {
 
 using Samples = std::vector<double>;
+
+inline double median(Samples samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
 
 /// One debugger's results over all its runs, in seconds and bytes.
 struct Measurements {

@@ -31,3 +31,10 @@ foreach(topic cores gcores)
   add_test(NAME e2e_${topic} COMMAND e2e_tests "[${topic}]" --warn NoTests)
   set_tests_properties(e2e_${topic} PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "Skipped: ")
 endforeach()
+
+# Unattended runs, and tracepoints.
+foreach(topic offline_failure offline_watch)
+  target_sources(e2e_tests PRIVATE ${topic}_test.cpp)
+  add_test(NAME e2e_${topic} COMMAND e2e_tests "[${topic}]" --warn NoTests)
+  set_tests_properties(e2e_${topic} PROPERTIES TIMEOUT 900)
+endforeach()
