@@ -11,9 +11,11 @@ list(TRANSFORM command_sources PREPEND commands/)
 
 lockstep_library(client
   SOURCES compatibility_launch.cpp options.cpp options_attach.cpp options_offline.cpp
+          hangs/diagnosis.cpp hangs/diagnosis_forms.cpp hangs/hang_finder.cpp hangs/likely_causes.cpp
+          hangs/wait_graph.cpp hangs/wait_groups.cpp hangs/waits.cpp
           queues/queue_forms.cpp queues/queue_rows.cpp resource_managers.cpp
           source_files.cpp text_lines.cpp
           ${LOCKSTEP_SESSION_SOURCES} ${command_sources} ${LOCKSTEP_OFFLINE_SOURCES}
   PUBLIC lockstep_model lockstep_io
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${LOCKSTEP_SESSION_LIBRARIES})
+  PRIVATE Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json ${LOCKSTEP_SESSION_LIBRARIES})
 target_include_directories(lockstep_client PRIVATE "${PROJECT_BINARY_DIR}" "${MUSTACHE_INCLUDE_DIR}")

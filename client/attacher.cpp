@@ -93,6 +93,7 @@ Result<Attacher::Found> Attacher::search(const RankSet& wanted) {
 
 void Attacher::start_daemons(const Found& found) {
   const ProcessTable& table = job_->table();
+  size_ = table.size;
   may_be_wrappers_ = table.may_be_wrappers;
   for (const auto& process : table.processes) {
     if (found.selection.ranks.contains(process.rank)) unclaimed_[process.host].push_back(process);
@@ -153,7 +154,8 @@ ProcessTable Attacher::claim(const std::string& host) {
   }
   if (found == unclaimed_.end()) return {};
   for (auto& runner : runners_) std::erase(runner.hosts, found->first);
-  ProcessTable share{.processes = std::move(found->second), .may_be_wrappers = may_be_wrappers_};
+  ProcessTable share{
+      .size = size_, .processes = std::move(found->second), .may_be_wrappers = may_be_wrappers_};
   unclaimed_.erase(found);
   unannounced_ |= ranks_of(share.processes);
   return share;

@@ -73,6 +73,7 @@ class Attacher {
   std::thread searcher_;
   std::map<std::string, std::vector<RankProcess>> unclaimed_;
   RankSet unannounced_;
+  Rank size_ = 0;
   bool may_be_wrappers_ = true;
   std::list<Runner> runners_;
   Callback closed_;

@@ -116,6 +116,7 @@ Result<> Session::start(const LaunchSpec& spec) {
   ticket.size_variable = plan->size_variable;
   ticket.capture_output = plan->capture_output && !spec.unattended;
   ticket.unattended = spec.unattended;
+  ticket.track_mpi = spec.track_mpi;
   ticket.ranks_per_daemon = positive_setting("LOCKSTEP_RANKS_PER_DAEMON", 0);
   ticket.subset = ranks_ = spec.subset;
   // Once we end the job, the launcher's complaints about that are noise.

@@ -66,6 +66,9 @@ void return_from_function(pid_t tid);
 /// Makes a system call that our interrupt failed with EINTR run again, unseen by the program.
 void restart_interrupted_call(pid_t tid);
 
+/// For a system call that newer processors lack, and that waits for nothing but a signal.
+[[nodiscard]] bool is_old_sleeping_call(long number);
+
 /// A C expression with which gdb does what `restart_interrupted_call` does.
 [[nodiscard]] std::string gdb_restart_expression();
 

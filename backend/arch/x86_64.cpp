@@ -80,6 +80,8 @@ void restart_interrupted_call(pid_t tid) {
   });
 }
 
+bool is_old_sleeping_call(long number) { return number == SYS_pause; }
+
 std::string gdb_restart_expression() {
   std::string is_listed = "0";
   for (const auto call : kFailedByStops) is_listed += "||$orig_rax==" + std::to_string(call);

@@ -36,37 +36,56 @@ std::optional<arch::SignalAction> trap_net(Debuggee& debuggee) {
 
 /// To step over a breakpoint, gdb runs a copy of the instruction in one of two places just after
 /// the program's entry point. Where the instruction addresses memory relative to itself, the copy
-/// borrows a register. Says whether none was borrowed, or nothing if the thread is in no such copy.
-std::optional<bool> leave_copied_instruction(Debuggee& debuggee, pid_t tid,
-                                             std::span<const Address> originals) {
-  constexpr Address kFirstCopy = 2;
-  constexpr int kMostRewrittenBytes = 2;
-  const Address entry = proc::auxiliary_value(debuggee.pid(), AT_ENTRY);
-  for (const Address copy : {entry + kFirstCopy, entry + kFirstCopy + sizeof(Code)}) {
-    const Code copied = debuggee.memory.read<Code>(copy).value_or(Code{});
-    const auto code_at = [&](Address at) {
-      return debuggee.memory.read<Code>(at).value_or(Code{});
-    };
-    const auto difference = [&](Address at) {
-      return std::transform_reduce(copied.begin(), copied.end(), code_at(at).begin(), 0,
-                                   std::plus(), std::not_equal_to());
-    };
-    const auto original = std::ranges::min_element(originals, {}, difference);
-    if (original == originals.end() || difference(*original) > kMostRewrittenBytes) continue;
-    const auto instruction = arch::decode(code_at(*original), copy);
-    const auto registers = arch::read_registers(tid);
-    if (!instruction || !registers) continue;
+/// borrows a register.
+struct Copy {
+  Address place = 0;
+  Address original = 0;
+  arch::Decoded instruction;  ///< As it is at `place`.
+  bool is_there = false;      ///< gdb takes it away a moment before it moves the thread back.
+  bool has_called = false;
+  bool holds_thread = false;
+};
 
-    const Address after = copy + instruction->length;
-    const Address pc = registers->pc();
-    const bool has_called = instruction->kind == arch::Decoded::Kind::Call &&
-                            debuggee.memory.read<Address>(registers->sp()) == after;
-    if (has_called) ptrace(PTRACE_POKEDATA, tid, registers->sp(), after - copy + *original);
-    const bool is_displaced = pc == copy || pc == after || pc == instruction->target;
-    if (is_displaced) arch::set_pc(tid, pc - copy + *original);
-    if (is_displaced || has_called) return instruction->pc_relative == 0;
+/// The copies that a thread can be in, or can just have left by a jump or a call.
+std::vector<Copy> copies_around(Debuggee& debuggee, const arch::Registers& thread,
+                                std::span<const Address> breakpoints) {
+  constexpr Address kFirstPlace = 2;
+  constexpr int kMostRewrittenBytes = 2;
+  const auto code_at = [&](Address at) { return debuggee.memory.read<Code>(at).value_or(Code{}); };
+  const Address entry = proc::auxiliary_value(debuggee.pid(), AT_ENTRY);
+  std::vector<Copy> copies;
+  for (const Address place : {entry + kFirstPlace, entry + kFirstPlace + sizeof(Code)}) {
+    for (const Address original : breakpoints) {
+      const Code code = code_at(original);
+      Copy copy{place, original, arch::decode(code, place).value_or(arch::Decoded{})};
+      const Address after = place + copy.instruction.length;
+      copy.is_there =
+          std::transform_reduce(code.begin(), code.end(), code_at(place).begin(), 0, std::plus(),
+                                std::not_equal_to()) <= kMostRewrittenBytes;
+      copy.has_called = copy.instruction.kind == arch::Decoded::Kind::Call &&
+                        debuggee.memory.read<Address>(thread.sp()) == after;
+      copy.holds_thread = (thread.pc() == place && copy.is_there) || thread.pc() == after ||
+                          thread.pc() == copy.instruction.target;
+      if (copy.holds_thread || copy.has_called) copies.push_back(copy);
+    }
   }
-  return std::nullopt;
+  if (std::ranges::any_of(copies, &Copy::is_there))
+    std::erase_if(copies, [](const Copy& copy) { return !copy.is_there; });
+  // Of several breakpoints, it was one in a function from which the stack makes sense.
+  const auto is_implausible = [&](const Copy& copy) {
+    arch::Registers there = thread;
+    there.set(arch::kProgramCounter, copy.original + copy.instruction.length);
+    return debuggee.walk(there).truncated;
+  };
+  if (copies.size() > 1 && !std::ranges::all_of(copies, is_implausible))
+    std::erase_if(copies, is_implausible);
+  return copies;
+}
+
+void leave_copy(pid_t tid, const arch::Registers& thread, const Copy& copy) {
+  if (copy.has_called)
+    ptrace(PTRACE_POKEDATA, tid, thread.sp(), copy.original + copy.instruction.length);
+  if (copy.holds_thread) arch::set_pc(tid, thread.pc() - copy.place + copy.original);
 }
 
 }  // namespace
@@ -103,13 +122,14 @@ bool repair_after_gdb(Debuggee& debuggee, std::span<const pid_t> threads, bool w
   bool whole = true;
   for (const pid_t tid : threads) {
     arch::undo_signal_delivery(tid, SIGTRAP);
-    if (const auto lost_nothing = leave_copied_instruction(debuggee, tid, breakpoints)) {
-      whole = whole && *lost_nothing;
+    const auto thread = arch::read_registers(tid).value_or(arch::Registers{});
+    if (const auto copies = copies_around(debuggee, thread, breakpoints); !copies.empty()) {
+      leave_copy(tid, thread, copies.front());
+      whole = whole && copies.size() == 1 && copies.front().instruction.pc_relative == 0;
       continue;
     }
     // gdb may have died before it moved the thread back onto the instruction under a trap.
-    const Address trap =
-        arch::read_registers(tid).value_or(arch::Registers{}).pc() - arch::kTrapAdvance;
+    const Address trap = thread.pc() - arch::kTrapAdvance;
     if (was_running && (std::ranges::count(breakpoints, trap) > 0 || debuggee.traps.at(trap))) {
       arch::set_pc(tid, trap);
     }

@@ -117,11 +117,12 @@ std::string Backtrace::mpi_call() const {
   return call;
 }
 
+bool Backtrace::has_frame_of(CodeOwner owner) const {
+  return std::ranges::any_of(frames, [owner](const auto& f) { return f.frame.owner == owner; });
+}
+
 bool Backtrace::is_mpi_helper() const {
-  const auto has = [this](CodeOwner owner) {
-    return std::ranges::any_of(frames, [owner](const auto& f) { return f.frame.owner == owner; });
-  };
-  return !truncated && has(CodeOwner::Mpi) && !has(CodeOwner::User);
+  return !truncated && has_frame_of(CodeOwner::Mpi) && !has_frame_of(CodeOwner::User);
 }
 
 }  // namespace lockstep

@@ -47,6 +47,7 @@ struct Backtrace {
   [[nodiscard]] std::size_t user_level() const;
   /// The MPI call that the thread is in, such as `MPI_Recv`, or empty.
   [[nodiscard]] std::string mpi_call() const;
+  [[nodiscard]] bool has_frame_of(CodeOwner owner) const;
   /// True for a thread that MPI started for itself and that runs none of the user's code.
   [[nodiscard]] bool is_mpi_helper() const;
 };

@@ -34,12 +34,13 @@ bool strip_suffix(std::string_view& text, std::initializer_list<std::string_view
 }  // namespace
 
 CodeOwner owner_of_library(std::string_view file_name) {
-  if (starts_with_any(file_name,
-                      {"libmpi.",     "libmpi_mpifh.", "libmpi_usempi", "libmpi_cxx.", "libmpi_gnu",
-                       "libmpi_cray", "libmpi_intel",  "libmpi_abi.",   "libmpich",    "libmpifort",
-                       "libmpicxx.",  "libopen-pal.",  "libopen-rte.",  "libmca_",     "mca_",
-                       "libpmi",      "libucp.",       "libuct",        "libucs.",     "libucm.",
-                       "libucc.",     "libfabric.",    "libpsm",        "libhcoll."})) {
+  if (starts_with_any(
+          file_name,
+          {"libmpi.",     "libmpi_mpifh.", "libmpi_usempi", "libmpi_cxx.", "libmpi_gnu",
+           "libmpi_cray", "libmpi_intel",  "libmpi_abi.",   "libmpich",    "libmpifort",
+           "libmpicxx.",  "libopen-pal.",  "libopen-rte.",  "libmca_",     "mca_",
+           "libpmi",      "libucp.",       "libuct",        "libucs.",     "libucm.",
+           "libucc.",     "libfabric.",    "libpsm",        "libhcoll.",   "liblockstep-track."})) {
     return CodeOwner::Mpi;
   }
   if (starts_with_any(

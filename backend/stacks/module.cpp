@@ -97,7 +97,10 @@ Site Module::describe(Address address) {
   if (cfi_ == nullptr) cfi_ = dwarf_getcfi_elf(elf_->handle());
   site.rule = UnwindRule::find(cfi_, address);
   const auto* symbol = (debug_file_ ? debug_file_ : elf_)->function_at(address);
-  if (symbol != nullptr) site.function_start = symbol->start;
+  if (symbol != nullptr) {
+    site.function_start = symbol->start;
+    site.function_end = symbol->start + symbol->size;
+  }
 
   std::vector<SourceFrame> sources;
   if (DebugInfo* dwarf = debug_info()) {

@@ -21,6 +21,7 @@ struct Site {
   std::vector<Frame> frames;  ///< Never empty: inlined calls, innermost first, then the function.
   std::size_t frames_not_begun = 0;  ///< How many of the inlined calls start at this very address.
   Address function_start = 0;        ///< 0 when no symbol covers the address.
+  Address function_end = 0;
   LineSpan line;
   bool is_start_up = false;  ///< A compiler's `main`, which only calls the user's program.
 };

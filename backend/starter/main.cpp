@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "backend/preload/track_records.h"
 #include "backend/starter/rendezvous.h"
 #include "common/base/paths.h"
 #include "common/base/text.h"
@@ -120,6 +121,25 @@ void redirect(int stream, const UniqueFd& to) {
   dup2(to.get(), stream);
 }
 
+void append_to_variable(const char* name, const std::string& value) {
+  const char* before = std::getenv(name);
+  setenv(name, (before != nullptr && *before != '\0' ? before + (":" + value) : value).c_str(), 1);
+}
+
+/// On every rank, in the subset or not, so that they all know a communicator by the same id.
+void preload_recorder() {
+  const std::string path = libexec_path(track::kLibraryName);
+  if (access(path.c_str(), R_OK) != 0 || path.find_first_of(" :") != std::string::npos) {
+    give_up(
+        fmt::format("--track-mpi cannot preload {}. Install Lockstep where every node can reach "
+                    "it, in a path without spaces or colons.",
+                    path));
+  }
+  append_to_variable("LD_PRELOAD", path);
+  // AddressSanitizer refuses to run behind any preloaded library, though this one leaves it alone.
+  append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
 [[noreturn]] void become_rank(char** command) {
   const char* encoded = std::getenv(Ticket::kVariable);
   const auto ticket = Ticket::decode(encoded != nullptr ? encoded : "");
@@ -131,6 +151,7 @@ void redirect(int stream, const UniqueFd& to) {
   if (const auto valid = ticket->subset.check_within(hello.size); !valid) {
     give_up(hello.rank == 0 ? "--subset: " + valid.error().text() : "");
   }
+  if (ticket->track_mpi) preload_recorder();
   if (!ticket->subset.empty() && !ticket->subset.contains(hello.rank)) {
     unsetenv(Ticket::kVariable);
     give_up(run_program(command));

@@ -77,6 +77,10 @@ constexpr auto kRunCommands = std::to_array<Command>({
 constexpr auto kStackCommands = std::to_array<Command>({
     {"where", "bt,backtrace", "[--all]", Other, handlers::where, "Show the stacks, merged.",
      "With `--all`, the frames inside MPI and the run-time libraries too."},
+    {"why", "", "", None, handlers::why, "Say why the job hangs.",
+     "It watches every rank, whatever the focus, for about half a second. Paused ranks run "
+     "meanwhile "
+     "and are paused again."},
     {"queues", "", "", None, handlers::queues,
      "Show pending sends and receives, and unexpected messages.",
      "Running ranks answer too. A queue that cannot be read is never shown as empty."},

@@ -8,6 +8,7 @@
 #include "client/commands/outcome.h"
 #include "client/commands/stop_feed.h"
 #include "client/commands/waiter.h"
+#include "client/hangs/hang_finder.h"
 #include "client/session.h"
 
 namespace lockstep {
@@ -33,6 +34,7 @@ struct Context {
   SourceFiles& sources;
   StopFeed& stops;
   Waiter& waiter;
+  HangFinder& hangs;
   /// Runs a file of commands, as `source` does.
   std::function<void(const std::string& path, Finish)> run_file;
 

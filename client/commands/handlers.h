@@ -19,7 +19,7 @@ Handler set_breakpoint, set_temporary_breakpoint, set_tracepoint, breakpoints, e
 Handler resume, next, step, step_out, until, pause, wait, signal, attach, detach, kill;
 
 // stack_commands.cpp
-Handler where, up, down, frame;
+Handler where, why, up, down, frame;
 
 // list_command.cpp
 Handler list;

@@ -31,10 +31,12 @@ Interpreter::Interpreter(EventLoop& loop, Presenter& presenter, SourceFiles& sou
                 stops_.flush();
                 presenter_.hint(hint);
               }),
+      hangs_(loop, session_),
       context_{.session = session_,
                .sources = sources,
                .stops = stops_,
                .waiter = waiter_,
+               .hangs = hangs_,
                .run_file = [this](const std::string& path,
                                   Finish finish) { run_file(path, std::move(finish)); },
                .wait_limit = wait_limit},

@@ -79,6 +79,7 @@ class Interpreter : private SessionObserver {
   Session session_;
   StopFeed stops_;
   Waiter waiter_;
+  HangFinder hangs_;
   Context context_;
   Timer stuck_calls_;
   Timer next_in_file_;

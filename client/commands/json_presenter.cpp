@@ -6,6 +6,7 @@
 
 #include "client/commands/json_values.h"
 #include "client/commands/terminal_text.h"
+#include "client/hangs/diagnosis_forms.h"
 
 namespace lockstep {
 namespace {
@@ -60,6 +61,8 @@ void put_body(Json& line, const RunResult& run) {
 }
 
 void put_body(Json& line, const Stacks& stacks) { line["groups"] = groups_of(stacks.answers); }
+
+void put_body(Json& line, const Diagnosis& diagnosis) { add_diagnosis(line, diagnosis); }
 
 void put_body(Json& line, const Queues& queues) { line["groups"] = groups_of(queues.answers); }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "client/breakpoint.h"
+#include "client/hangs/diagnosis.h"
 #include "client/source_files.h"
 #include "common/base/result.h"
 #include "common/model/answer.h"
@@ -100,7 +101,7 @@ struct Message {
 
 using Body =
     std::variant<std::monostate, RunResult, Values, Displays, Stacks, SelectedFrames, Locals,
-                 Queues, Listing, Breakpoints, NewBreakpoint, Focus, Groups, Message>;
+                 Queues, Diagnosis, Listing, Breakpoints, NewBreakpoint, Focus, Groups, Message>;
 
 /// The one answer to a command. A failed command may still have a body, with each rank's error.
 struct Outcome {

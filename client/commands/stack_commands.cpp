@@ -35,6 +35,17 @@ void where(Context& context, const Invocation& call, const Finish& finish) {
   });
 }
 
+void why(Context& context, const Invocation& /*call*/, const Finish& finish) {
+  const auto& states = context.session.states();
+  if (states.ranks_where([](const RankState& state) { return state.held(); }).empty())
+    return finish(failed("no rank is left to look at"));
+  const RankSet stopped = context.session.ranks_that_are(Status::Stopped);
+  context.hangs.diagnose([&context, stopped, finish](Diagnosis diagnosis) {
+    context.stops.hand_over(stopped & context.session.ranks_that_are(Status::Stopped));
+    finish({std::move(diagnosis)});
+  });
+}
+
 void up(Context& context, const Invocation& call, const Finish& finish) {
   move_by(1, context, call, finish);
 }

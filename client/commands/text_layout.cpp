@@ -4,6 +4,7 @@
 
 #include "client/commands/stack_text.h"
 #include "client/commands/trace_text.h"
+#include "client/hangs/diagnosis_forms.h"
 #include "client/queues/queue_forms.h"
 #include "common/model/stack_tree.h"
 
@@ -136,6 +137,14 @@ std::string TextLayout::operator()(const Displays& displays) const {
 
 std::string TextLayout::operator()(const Stacks& stacks) const {
   return stack_text(stacks, palette_) + rows(stacks.answers);
+}
+
+std::string TextLayout::operator()(const Diagnosis& diagnosis) const {
+  const std::string text = diagnosis_text(diagnosis);
+  const auto end = text.find('\n');
+  const bool is_stuck =
+      diagnosis.verdict == Verdict::Deadlock || diagnosis.verdict == Verdict::Mismatch;
+  return is_stuck ? palette_.alarm(text.substr(0, end)) + text.substr(end) : text;
 }
 
 std::string TextLayout::operator()(const Queues& queues) const {

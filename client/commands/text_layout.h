@@ -21,6 +21,7 @@ class TextLayout {
   [[nodiscard]] std::string operator()(const Stacks& stacks) const;
   [[nodiscard]] std::string operator()(const Locals& locals) const;
   [[nodiscard]] std::string operator()(const Queues& queues) const;
+  [[nodiscard]] std::string operator()(const Diagnosis& diagnosis) const;
   [[nodiscard]] std::string operator()(const Listing& listing) const;
   [[nodiscard]] std::string operator()(const Breakpoints& breakpoints) const;
   [[nodiscard]] std::string operator()(const NewBreakpoint& added) const;

@@ -28,6 +28,7 @@ class HangFinder {
   struct Watch;
   void look(const std::shared_ptr<Watch>& watch);
   void conclude(const std::shared_ptr<Watch>& watch, Diagnosis diagnosis);
+  void await_pause(const std::shared_ptr<Watch>& watch, int checks_left);
 
   Session& session_;
   Timer timer_;

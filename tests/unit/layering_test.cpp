@@ -42,6 +42,7 @@ const std::vector<Library> kLibraries{
     {{"spdlog/"}, {"common/base/"}},
     {{"roaring/"}, {"common/model/"}},
     {{"boost/pfr/"}, {"common/wire/"}},
+    {{"boost/graph/"}, {"client/"}},
     {{"boost/", "openssl/"}, {"common/io/"}},
     {{"google/protobuf/"}, {"common/wire/"}},
     {{"elfutils/", "libelf.h", "gelf.h", "dwarf.h"}, {"backend/", "mpir/", "launchers/"}, true},
