@@ -6,7 +6,7 @@ lockstep_library(rendezvous SOURCES starter/rendezvous.cpp PUBLIC lockstep_model
 
 lockstep_library(backend
   SOURCES
-    arch/x86_64.cpp arch/x86_64_instruction.cpp arch/x86_64_signals.cpp
+    arch/x86_64.cpp arch/x86_64_call_site.cpp arch/x86_64_instruction.cpp arch/x86_64_signals.cpp
     cores/core_daemon.cpp cores/core_file.cpp cores/core_gdb.cpp cores/core_image.cpp
     cores/core_rank.cpp cores/core_search.cpp cores/core_warnings.cpp cores/elf_notes.cpp
     cores/rank_numbers.cpp
@@ -19,7 +19,9 @@ lockstep_library(backend
     gdb/line_exits.cpp gdb/stopped_rank.cpp
     gdb/mi_parser.cpp gdb/pool.cpp gdb/run_control.cpp gdb/running_sample.cpp gdb/step_plan.cpp
     layouts/compiled_layouts.cpp layouts/type_layouts.cpp
-    process/memory.cpp process/proc_files.cpp
+    mpi/call_arguments.cpp mpi/evidence.cpp mpi/library.cpp mpi/observer.cpp mpi/open_mpi.cpp
+    mpi/recorded.cpp mpi/return_watch.cpp mpi/unprepared.cpp
+    process/memory.cpp process/proc_files.cpp process/thread_usage.cpp
     stacks/address_space.cpp stacks/backtrace.cpp stacks/code_owner.cpp stacks/debug_info.cpp
     stacks/elf_file.cpp stacks/module.cpp stacks/thread_view.cpp stacks/unwind_rule.cpp
   PUBLIC lockstep_tree lockstep_rendezvous PkgConfig::LIBDW
@@ -29,5 +31,14 @@ lockstep_program(lockstep-daemon "${LOCKSTEP_LIBEXEC_DIR}"
   SOURCES daemon/main.cpp LIBRARIES lockstep_backend)
 lockstep_program(lockstep-starter "${LOCKSTEP_LIBEXEC_DIR}"
   SOURCES starter/main.cpp LIBRARIES lockstep_rendezvous)
+# It goes into the user's program, so it must not bring a C++ run time of its own.
+add_library(lockstep-track MODULE preload/track.cpp preload/track_state.cpp)
+target_link_libraries(lockstep-track PRIVATE lockstep_settings ${CMAKE_DL_LIBS} Threads::Threads)
+target_compile_options(lockstep-track PRIVATE -fno-exceptions -fno-rtti -fno-stack-protector)
+set_target_properties(lockstep-track PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${LOCKSTEP_LIBEXEC_DIR}" CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+add_dependencies(lockstep-starter lockstep-track)
+
 lockstep_program(lockstep-probe "${LOCKSTEP_LIBEXEC_DIR}"
   SOURCES probe/main.cpp LIBRARIES lockstep_mpir lockstep_io)

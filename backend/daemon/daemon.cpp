@@ -84,6 +84,7 @@ RankController& Daemon::add_rank(Rank rank, pid_t pid, UniqueFd out, UniqueFd er
 }
 
 void Daemon::attach(const ProcessTable& table) {
+  services_->job_size = table.size;
   for (const auto& [rank, host, started] : table.processes) {
     const pid_t pid = table.may_be_wrappers ? find_rank_below(started, modules_) : started;
     if (add_rank(rank, pid, {}, {}).start()) guardian_->protect(pid);
@@ -123,6 +124,7 @@ bool Daemon::hear(Visitor& visitor) {
   visitor.rank = hello->rank;
   RankController& rank =
       add_rank(hello->rank, visitor.pid, std::move(output[0]), std::move(output[1]));
+  services_->job_size = hello->size;
   emit({.job_size = hello->size});
   if (ranks_.size() == 1 && !find_executable(settings_.gdb)) {
     fail_start(hello->rank, {fmt::format("{} has no {}", host_name(), settings_.gdb),

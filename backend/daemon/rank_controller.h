@@ -12,6 +12,7 @@
 #include "backend/gdb/pool.h"
 #include "backend/gdb/running_sample.h"
 #include "backend/gdb/stopped_rank.h"
+#include "backend/mpi/observer.h"
 #include "common/model/answer.h"
 #include "common/model/events.h"
 #include "common/model/request.h"
@@ -28,6 +29,7 @@ struct NodeServices {
   const RunSettings& settings;
   Origin origin;
   std::function<void(Events)> emit;
+  Rank job_size = 0;
 };
 
 /// One rank as the front end sees it. It carries out requests one at a time, and moves the rank
@@ -158,6 +160,7 @@ class RankController : private InferiorListener {
   bool pause_asked_ = false;
   Callback on_held_;
   std::optional<RunningSample> sample_;
+  mpi::Observer observer_;
   Turnstile::Pass pass_;
   Timer look_deadline_{node_.loop};
   Timer death_watch_;

@@ -80,7 +80,24 @@ void RankController::perform(const GetMpiCall& /*request*/) {
                   });
 }
 
-void RankController::perform(const Observe& /*request*/) { finish(Error{"not built yet"}); }
-void RankController::perform(const GetQueues& /*request*/) { finish(Error{"not built yet"}); }
+void RankController::perform(const Observe& request) {
+  if (request.last) {
+    observer_.forget();
+    return finish(Done{});
+  }
+  if (debuggee_) observer_.prepare(*debuggee_);
+  look(true, [this](const ThreadViews& threads) {
+    const bool is_suspended =
+        state_.status == Status::Stopped || (node_.settings.look_only && debuggee_->suspended);
+    finish(observer_.observe(*debuggee_, threads, {rank_, node_.job_size}, is_suspended));
+  });
+}
+
+void RankController::perform(const GetQueues& /*request*/) {
+  if (debuggee_) observer_.prepare(*debuggee_);
+  look(true, [this](const ThreadViews& threads) {
+    finish(observer_.queues(*debuggee_, threads, {rank_, node_.job_size}));
+  });
+}
 
 }  // namespace lockstep

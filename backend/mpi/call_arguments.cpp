@@ -89,8 +89,8 @@ std::optional<CallArguments> CallArguments::read(Debuggee& debuggee, const Backt
 
 std::optional<Address> CallArguments::steady_memory(Address address, std::size_t size) const {
   const auto is_constant = [&](const LoadedModule& loaded) {
-    return std::ranges::any_of(std::array{".rodata", ".got"}, [&](const char* name) {
-      const auto section = loaded.module->elf().contents(name);
+    return std::ranges::any_of(std::array{".rodata", ".got"}, [&](const char* section_name) {
+      const auto section = loaded.module->elf().contents(section_name);
       return address - loaded.bias - section.address < section.bytes.size();
     });
   };

@@ -59,7 +59,7 @@ std::optional<Library> Library::find(Debuggee& debuggee) {
   if (found.library_.module == nullptr) return std::nullopt;
   if (const LoadedModule* program = debuggee.space.executable()) found.program_ = *program;
   found.is_open_mpi_ = found.variable(abi::kOpenMpiWorld) != 0;
-  if (found.is_open_mpi_ && found.recorder_root_ == 0) static_cast<void>(found.layouts());
+  static_cast<void>(found.layouts());
   return found;
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "backend/mpi/evidence.h"
-#include "backend/mpi/transfer.h"
+#include "backend/mpi/open_mpi.h"
 #include "backend/preload/mpi_calls.h"
 #include "backend/preload/track_records.h"
 
@@ -19,8 +19,14 @@ constexpr int kThreadMultiple = 3;
 
 class Records {
  public:
-  Records(const Memory& memory, bool wide_handles, RankIdentity identity, const track::Root& root)
-      : memory_(memory), wide_handles_(wide_handles), identity_(identity) {
+  Records(const Memory& memory, const Library& library, RankIdentity identity,
+          const track::Root& root)
+      : memory_(memory),
+        wide_handles_(library.is_open_mpi()),
+        identity_(identity),
+        null_request_(wide_handles_ ? library.variable(abi::kOpenMpiNullRequest)
+                                    : abi::kMpichNullRequest),
+        open_mpi_(OpenMpi::open(library, memory, identity.job_size)) {
     for (const auto& record : list(root.communicators))
       communicators_.try_emplace(record.handle, Entry{record, communicators_.empty()});
     for (const auto& request : array(root.requests, root.request_slots)) {
@@ -59,7 +65,8 @@ class Records {
     }
     if (call.peer < 0) transfer.peer.reset();
     if (kind == Kind::Collective && record.tag == 0) transfer.tag.reset();
-    const auto size = wide_handles_ ? std::nullopt : mpich_datatype_size(record.datatype);
+    auto size = wide_handles_ ? std::nullopt : mpich_datatype_size(record.datatype);
+    if (open_mpi_) size = open_mpi_->datatype_size(record.datatype);
     if (call.count >= 0 && size) transfer.bytes = *size * record.count;
     return transfer.operation();
   }
@@ -122,8 +129,6 @@ class Records {
     }
   }
 
-  void set_null_request(track::Word handle) { null_request_ = handle; }
-
   static const Signature& signature(const track::Transfer& record) {
     static constexpr Signature kUnknown{.role = Role::Test};
     return record.call - 1 < kSignatures.size() ? kSignatures.at(record.call - 1) : kUnknown;
@@ -156,7 +161,8 @@ class Records {
   const Memory& memory_;
   bool wide_handles_;
   RankIdentity identity_;
-  track::Word null_request_ = 0;
+  track::Word null_request_;
+  Result<OpenMpi> open_mpi_;  // Only for the sizes of datatypes.
   std::map<track::Word, Entry> communicators_;
   std::map<track::Word, track::Transfer> requests_;
 };
@@ -174,9 +180,7 @@ bool read_recorder(const Memory& memory, const Library& library, RankIdentity id
   };
   if (root->threads == nullptr && std::ranges::any_of(evidence.calls, is_wrapped)) return false;
 
-  Records records(memory, library.is_open_mpi(), identity, *root);
-  records.set_null_request(library.is_open_mpi() ? library.variable(abi::kOpenMpiNullRequest)
-                                                 : abi::kMpichNullRequest);
+  Records records(memory, library, identity, *root);
   evidence.source = Activity::Evidence::Recorder;
   if (root->threads != nullptr) evidence.is_multithreaded = root->thread_level == kThreadMultiple;
   evidence.finalized = root->finalized != 0;

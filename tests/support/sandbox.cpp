@@ -47,6 +47,7 @@ Sandbox::Sandbox(const Environment& extra) : environment_(current_environment())
   environment_[kMarker] = temporary_.path();
   environment_["TMPDIR"] = temporary_.path();
   environment_["HOME"] = home_.path();
+  environment_["XDG_CACHE_HOME"] = LOCKSTEP_BINARY_DIR "/tests/cache";  // Compiled layouts.
   environment_["OMPI_ALLOW_RUN_AS_ROOT"] = "1";
   environment_["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1";
   for (const auto& [name, value] : extra) environment_[name] = value;

@@ -1,0 +1,11 @@
+# The suite of hung and seemingly hung programs, each as hang_NAME and, optimised, hang_NAME_O2.
+file(GLOB hangs CONFIGURE_DEPENDS hangs/*.c hangs/*.cpp hangs/*.f90)
+foreach(source ${hangs})
+  cmake_path(GET source STEM name)
+  set(flags -DOMPI_SKIP_MPICXX)
+  if(name MATCHES "openmp|thread")
+    list(APPEND flags -fopenmp)
+  endif()
+  lockstep_mpi_program(test_programs hang_${name} ${source} FLAGS ${flags})
+  lockstep_mpi_program(test_programs hang_${name}_O2 ${source} FLAGS ${flags} -O2)
+endforeach()
