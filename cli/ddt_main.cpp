@@ -7,10 +7,12 @@
 #include <cstdlib>
 
 #include "cli/console.h"
+#include "cli/offline.h"
 #include "cli/standard_streams.h"
 #include "client/commands/json_presenter.h"
 #include "client/commands/script.h"
 #include "client/commands/terminal_text.h"
+#include "client/offline/offline_run.h"
 #include "common/base/paths.h"
 
 namespace lockstep {
@@ -57,7 +59,7 @@ int run(const std::vector<std::string>& arguments, char** argv) {
   if (options->launch_failure) {
     if (options->mode == Options::Mode::Window) open_window(argv);  // It offers another try.
     report(*options->launch_failure, options->json);
-    return kExitFailure;
+    return options->mode == Options::Mode::Offline ? kExitNotStarted : kExitFailure;
   }
   if (options->compatibility && options->compatibility->needs_launcher() &&
       !options->launch.line.empty()) {
@@ -89,6 +91,7 @@ int run(const std::vector<std::string>& arguments, char** argv) {
       break;
     }
     case Options::Mode::Offline:
+      return run_offline(*options, arguments);
     case Options::Mode::Prompt:
       break;
   }

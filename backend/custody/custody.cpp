@@ -161,13 +161,13 @@ Verdict Custody::on_trap(TracedProcess& process, pid_t tid, TrapKind kind) {
   };
   if (kind == TrapKind::Exit) {
     debuggee.traps.remove(kind);
-    const int code = argument(arch::kIntArguments[0]) & 0xff;
+    const int code = argument(arch::kEntryArguments[0]) & 0xff;
     return code != 0 ? stop_as_rank(process, {StopReason::Exit, tid, 0, code}) : Verdict::Proceed;
   }
   if (kind == TrapKind::MpiAbort || kind == TrapKind::MpiError) {
     debuggee.stop_watching_for_mpi_failure();
     if (kind == TrapKind::MpiError) return stop_as_rank(process, {StopReason::MpiError, tid});
-    return stop_as_rank(process, {StopReason::Abort, tid, 0, argument(arch::kIntArguments[1])});
+    return stop_as_rank(process, {StopReason::Abort, tid, 0, argument(arch::kEntryArguments[1])});
   }
   if (member.finder.on_trap(debuggee, tid, kind))
     return stop_as_rank(process, {StopReason::Start, tid});

@@ -51,7 +51,8 @@ void wait_for_orphans() {
     Debuggee rank(pid, modules);
     rank.remove_foreign_traps();
     rescue::remove_trap_net(rank);
-    if (proc::is_stopped(pid)) rank.end_job_control_stop();
+    // Even if it is not stopped yet: after gdb has let go, it is on its way back into the stop.
+    rank.end_job_control_stop();
   }
   _exit(shell_status(status));
 }

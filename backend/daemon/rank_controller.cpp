@@ -226,9 +226,17 @@ void RankController::watch_for_death() {
   using namespace std::chrono_literals;
   death_watch_.start(killed_ ? 5ms : 1000ms, [this] {
     if (seat_ == nullptr || in_custody_) return;
-    if (state_.status != Status::Stopped || !proc::is_dead(stop_.tid)) return watch_for_death();
-    seat_->engine.forget(*seat_);
-    on_exit(0, SIGKILL);
+    const auto give_up = [this] {
+      if (seat_ == nullptr || in_custody_) return;
+      seat_->engine.forget(*seat_);
+      on_exit(0, SIGKILL);
+    };
+    if (state_.status == Status::Stopped && proc::is_dead(stop_.tid)) return give_up();
+    if (!std::ranges::all_of(proc::threads(debuggee_->pid()), proc::is_dead))
+      return watch_for_death();
+    // It was being resumed or stopped. Any other death is reported once gdb has caught up.
+    seat_->inferior.send("-gdb-show confirm",
+                         [this, give_up](const GdbReply&) { death_watch_.start(300ms, give_up); });
   });
 }
 

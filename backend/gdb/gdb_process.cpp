@@ -29,6 +29,8 @@ Result<> GdbProcess::start(const std::string& path) {
       .streams = {in->read.get(), out->write.get(), out->write.get()},
       // A frozen gdb must wake to see that its input has ended.
       .signal_on_parent_death = SIGCONT,
+      // A scheduler sends these to all of a job's processes. gdb goes when we do.
+      .blocked_signals = {SIGTERM, SIGUSR1, SIGUSR2},
       // Linux shares the cores out by session, so a session each would starve the job.
       .own_session = false};
   // These are meant for the user's program, and can break gdb's own Python. The last one makes

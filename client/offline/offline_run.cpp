@@ -83,7 +83,7 @@ void OfflineRun::start(std::string command) {
     session_.launch(options_.launch, ready);
   }
   if (relay_) relay_->close_job_streams();
-  save_soon();
+  save();
 }
 
 void OfflineRun::on_ready(const Result<>& ready) {
@@ -205,7 +205,11 @@ void OfflineRun::note_limit(int id) {
 }
 
 void OfflineRun::on_notice(const RankSet& ranks, const Notice& notice) {
-  if (closing_ || notice.kind == Notice::Kind::ReturnValue) return;
+  if (closing_) return;
+  if (notice.kind == Notice::Kind::ReturnValue)
+    return mpi_errors_.add(ranks - mpi_errors_.ranks(), notice.text);
+  // Ranks that are being killed give rise to warnings that tell nobody anything.
+  if (!options_.cores && report_.main_event() != nullptr) return;
   const bool whole_job = ranks.empty() || ranks.size() == session_.size();
   const std::string clause = (whole_job ? "" : fmt::format("[{}] ", short_ranks(ranks))) +
                              Error{notice.text, notice.remedy}.text();
@@ -269,6 +273,10 @@ int OfflineRun::exit_status() const {
       if (subject.state.signal != 0) return 128 + subject.state.signal;
     }
   }
+  // Hydra's launcher gives 0 for ranks that it has passed SIGTERM to.
+  for (const auto& [state, ranks] : session_.states().by_value()) {
+    if (state.signal != 0) return 128 + (termination_ != 0 ? termination_ : state.signal);
+  }
   if (session_.exit_status()) return own;
   // There is no launcher to ask.
   const ReportEvent* event = report_.main_event();
@@ -319,13 +327,15 @@ bool OfflineRun::save() {
     const auto known = std::ranges::find(report_.breakpoints, breakpoint.id, &Breakpoint::id);
     (known != report_.breakpoints.end() ? *known : report_.breakpoints.emplace_back()) = breakpoint;
   }
-  if (relay_ && report_.outcome != Report::Outcome::Ok &&
+  if (report_.outcome != Report::Outcome::Ok &&
       (report_.finished || report_.main_event() != nullptr)) {
-    const std::string output = relay_->recent_output();
+    const std::string output = relay_ ? relay_->recent_output() : "";
     report_.last_output = last_lines(output);
     for (auto& event : report_.events) {
       if (event.kind != Kind::Failure) continue;
       std::string message = failure_message(event.subjects.front(), output);
+      const std::string* read = mpi_errors_.find(event.subjects.front().ranks.first());
+      if (read != nullptr && message.empty()) message = *read;
       if (message.size() > event.message.size()) event.message = std::move(message);
     }
   }

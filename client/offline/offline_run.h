@@ -74,6 +74,7 @@ class OfflineRun : private SessionObserver {
 
   std::map<int, BreakpointSpec> limited_by_us_;          // Breakpoints whose P we chose.
   std::map<std::pair<int, Rank>, std::uint64_t> stops_;  // At each of those.
+  Merged<std::string> mpi_errors_;                       // As read from the ranks.
   std::chrono::steady_clock::duration save_time_{};
   bool ready_ = false;
   bool hung_ = false;

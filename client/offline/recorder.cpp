@@ -59,7 +59,7 @@ void Recorder::on_states_changed(const Merged<RankState>& changed) {
       record_termination(fmt::format("The job was ended by {}", signal_name(state.signal)), [] {});
     } else if (state.status == Status::Stopped && state.reason == StopReason::Breakpoint) {
       at_breakpoints_.add(ranks, state);
-    } else if (state.crashed() || died) {
+    } else if ((state.crashed() && state.signal != SIGTERM) || died) {
       // After one failure the launcher ends the other ranks, or tells them to exit.
       const bool is_consequence = died ? concluded_ || !failures_.empty()
                                        : state.reason == StopReason::Exit && terminating_;
@@ -214,7 +214,7 @@ void Recorder::release() {
   session_.request(ranks, Resume{}, [this](const Reply& reply) {
     const RankSet stuck =
         (reply.answers.ranks() - reply.succeeded()) & session_.ranks_that_are(Status::Stopped);
-    if (!stuck.empty()) {
+    if (!stuck.empty() && !concluded_) {
       report_.note(fmt::format("[{}] could not be resumed, and were let go: {}", short_ranks(stuck),
                                value_text(*reply.answers.find(stuck.first()))));
     }

@@ -24,6 +24,7 @@ constexpr std::string_view kPage =
     ;
 
 constexpr std::size_t kMostValuesShown = 4;
+constexpr std::ptrdiff_t kMostFunctionsOpen = 3;
 constexpr std::size_t kLongestValueShown = 160;
 
 /// Values for one section of the template. A name that a section lacks is looked up in the one
@@ -76,7 +77,7 @@ Fields comparison_fields(const Comparison& comparison, const RankSet& marked) {
     const std::string text = value_text(entry.value);
     const bool is_long = text.size() > kLongestValueShown;
     return Fields()
-        .text("ranks", short_ranks(entry.ranks))
+        .text("ranks", (entry.ranks.size() == 1 ? "rank " : "ranks ") + short_ranks(entry.ranks))
         .text("value", abridged(text, kLongestValueShown))
         .text("whole", is_long ? text : "")
         .flag("marked", comparison.values.size() > 1 && entry.ranks.intersects(marked));
@@ -182,7 +183,7 @@ class EventWriter {
               [&](const FrameLocals& locals) {
                 return frame_fields(locals.frame, -1)
                     .text("ranks", short_ranks(locals.ranks))
-                    .flag("open", &locals == event_.locals.data())
+                    .flag("open", &locals - event_.locals.data() < kMostFunctionsOpen)
                     .text("omitted", locals.left_out > 0 ? std::to_string(locals.left_out) : "")
                     .list("variables", locals.variables, compared);
               })

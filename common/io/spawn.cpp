@@ -24,9 +24,10 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 void become(const SpawnOptions& options, char** arguments, char** environment) {
   options.own_session ? setsid() : setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, options.signal_on_parent_death);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (const int signal : options.blocked_signals) sigaddset(&blocked, signal);
+  sigprocmask(SIG_SETMASK, &blocked, nullptr);
   std::signal(SIGPIPE, SIG_DFL);
   for (int stream = 0; stream < 3; ++stream) {
     if (options.streams[stream] >= 0 && dup2(options.streams[stream], stream) < 0) return;

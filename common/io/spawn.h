@@ -20,6 +20,7 @@ struct SpawnOptions {
   std::string cwd;                         ///< Empty for here.
   std::array<int, 3> streams{-1, -1, -1};  ///< Standard input, output and error; -1 inherits.
   int signal_on_parent_death = 0;          ///< Sent when the calling thread ends.
+  std::vector<int> blocked_signals;
   /// False gives the child only a process group of its own, for a parent that has no terminal.
   bool own_session = true;
 };

@@ -126,8 +126,7 @@ TEST_CASE("core files give a report, without the one that is cut short", "[offli
 TEST_CASE("a report path that cannot be written is refused before the job starts",
           "[offline_failure]") {
   const TemporaryFolder folder;
-  const std::string path =
-      GENERATE_REF(folder / "no/such.html", folder.path(), std::string("/proc/report"));
+  const std::string path = fs::path(folder.path()) / GENERATE("no/such.html", ".", "/proc/report");
   const auto run = run_to_end({ddt_path(), "--offline", "-o", path, "touch", folder / "started"});
   CHECK(run.status == 125);
   CHECK_THAT(run.errors, Contains("cannot write the report " + path));
@@ -138,7 +137,7 @@ TEST_CASE("a report that the disk has no room for goes to standard error", "[off
   const auto run = run_to_end(Words{ddt_path(), "--offline", "-o", "/dev/full"} +
                               job(Mpi::Mpich, 2, "misfortunes", {"exit"}));
   CHECK(run.status != 0);
-  CHECK_THAT(run.errors, Contains("No space left") && Contains("square  = [1] 1"));
+  CHECK_THAT(run.errors, Contains("No space left") && Contains("Locals of go_wrong"));
 }
 
 TEST_CASE("a job that cannot be started gives 125, and a misused option 2", "[offline_failure]") {
