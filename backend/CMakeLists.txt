@@ -11,6 +11,7 @@ lockstep_library(backend
     cores/core_rank.cpp cores/core_search.cpp cores/core_warnings.cpp cores/elf_notes.cpp
     cores/rank_numbers.cpp
     custody/custody.cpp custody/debuggee.cpp custody/first_stop.cpp custody/handled_signals.cpp
+    custody/open_mpi_error.cpp
     custody/reaper.cpp
     custody/rescue.cpp custody/traced_process.cpp custody/traps.cpp
     daemon/daemon.cpp daemon/guardian.cpp daemon/rank_controller.cpp daemon/rank_looks.cpp

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/arch/entry_arguments.h"
+#include "backend/custody/open_mpi_error.h"
 #include "backend/daemon/rank_controller.h"
 #include "backend/gdb/fortran_names.h"
 #include "backend/gdb/inspection.h"
@@ -78,6 +79,10 @@ void RankController::watch_unattended_under_gdb(Callback then) {
 }
 
 RankState RankController::state_at_stop() {
+  if (is_unattended() && stop_.reason == StopReason::MpiError) {
+    // What the call would have returned.
+    notify({Notice::Kind::ReturnValue, open_mpi_error(*debuggee_, stop_.registers)});
+  }
   const RankState state{Status::Stopped, stop_.reason,     stop_.trace.frames[level_].frame,
                         stop_.thread,    stop_.breakpoint, stop_.signal,
                         stop_.code};
