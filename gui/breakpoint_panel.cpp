@@ -7,9 +7,10 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QTreeWidget>
-#include <set>
+#include <algorithm>
 #include <utility>
 
+#include "client/breakpoint_syntax.h"
 #include "common/model/stack_tree.h"
 #include "gui/plain_text.h"
 
@@ -22,7 +23,11 @@ QString where(const Breakpoint& breakpoint) {
   const QString place = breakpoint.pending()
                             ? one_line(breakpoint.spec.location) + " (waits for a library)"
                             : one_line(describe(breakpoint.place));
-  return breakpoint.spec.temporary ? place + " (once)" : place;
+  QStringList remarks;
+  if (breakpoint.spec.traces) remarks << "traces";
+  if (breakpoint.spec.temporary) remarks << "once";
+  if (breakpoint.spec.visits != Visits{}) remarks << one_line(describe(breakpoint.spec.visits));
+  return remarks.isEmpty() ? place : place + " (" + remarks.join(", ") + u')';
 }
 
 }  // namespace
@@ -62,7 +67,7 @@ BreakpointPanel::BreakpointPanel(Job& job, std::function<void(const Frame&)> on_
   connect(&job, &Job::breakpoints_changed, this, [this] { rebuild(); });
 
   const auto enable_buttons = [this] {
-    add_->setEnabled(job_.phase() == Job::Phase::Ready && !location_->text().trimmed().isEmpty());
+    add_->setEnabled(job_.live() && !location_->text().trimmed().isEmpty());
     delete_->setEnabled(!list_->selectedItems().isEmpty());
   };
   connect(&job, &Job::changed, this, enable_buttons);
@@ -109,21 +114,25 @@ void BreakpointPanel::lay_out() {
 }
 
 void BreakpointPanel::rebuild() {
-  std::set<int> selected;
-  for (const QTreeWidgetItem* item : list_->selectedItems()) selected.insert(id_of(item));
+  // Rows are changed in place, since a tracepoint's count changes between a press and its release.
   const QSignalBlocker not_the_user(list_);
-  list_->clear();
-  for (const Breakpoint& breakpoint : job_.breakpoints()) {
-    auto* item =
-        new QTreeWidgetItem(list_, {QString::number(breakpoint.id), where(breakpoint),
-                                    one_line(breakpoint.spec.condition),
-                                    rank_list(breakpoint.ranks), QString::number(breakpoint.hits)});
+  const auto& breakpoints = job_.breakpoints();
+  for (int row = list_->topLevelItemCount(); row-- > 0;) {
+    const QTreeWidgetItem* item = list_->topLevelItem(row);
+    if (std::ranges::count(breakpoints, id_of(item), &Breakpoint::id) == 0) delete item;
+  }
+  int row = 0;
+  for (const Breakpoint& breakpoint : breakpoints) {
+    QTreeWidgetItem* item = list_->topLevelItem(row);
+    if (item == nullptr || id_of(item) != breakpoint.id)
+      list_->insertTopLevelItem(row, item = new QTreeWidgetItem({QString::number(breakpoint.id)}));
+    ++row;
     item->setCheckState(Id, breakpoint.enabled ? Qt::Checked : Qt::Unchecked);
-    item->setSelected(selected.contains(breakpoint.id));
-    for (const Column column : {Location, Condition, Ranks}) {
-      if (!item->text(column).isEmpty())
-        item->setToolTip(column, plain_tooltip(item->text(column)));
-    }
+    item->setText(Location, where(breakpoint));
+    item->setText(Condition, one_line(breakpoint.spec.condition));
+    item->setText(Ranks, rank_list(breakpoint.ranks));
+    item->setText(Hits, QString::number(breakpoint.hits));
+    add_tooltips(*item);
   }
 }
 

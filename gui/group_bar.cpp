@@ -78,8 +78,8 @@ QString GroupBar::statement() const {
   const RankSet& selection = job_.selection();
   if (selection.empty()) return "No ranks yet";
   if (selection == job_.all() && selection.size() < job_.size()) {
-    return QString("Commands act on the subset: %1 of the job's %2")
-        .arg(rank_phrase(selection))
+    return QString("Commands act on the %1: %2 of the job's %3")
+        .arg(job_.has_cores() ? "cores" : "subset", rank_phrase(selection))
         .arg(job_.size());
   }
   if (selection.size() > 1 && selection == job_.all()) {
@@ -98,7 +98,8 @@ void GroupBar::ask_for_selection() { typed_->setFocus(); }
 void GroupBar::select_typed() {
   if (typed_->text().trimmed().isEmpty()) return;
   const auto listed = read_subset(typed_->text(), job_.size());
-  if (const RankSet outside = listed.value_or(RankSet()) - job_.all(); !outside.empty()) {
+  const RankSet outside = listed.value_or(RankSet()) - job_.all();
+  if (!outside.empty() && !job_.has_cores()) {
     job_.complain({"not attached to " + outside.describe(), "Click Add ranks first."});
     return;
   }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "client/compatibility_launch.h"
-#include "common/model/stack_tree.h"
+#include "gui/job_messages.h"
 #include "gui/launch_text.h"
 #include "gui/plain_text.h"
 
@@ -13,39 +13,13 @@ namespace {
 constexpr int kRefreshMilliseconds = 15;
 constexpr int kStepGraceMilliseconds = 400;
 constexpr int kPatienceMilliseconds = 1000;
-constexpr std::size_t kMessageLines = 4;
+constexpr std::size_t kMostWarnings = 6;
 
 template <typename Function>
 void set_up(QTimer& timer, int milliseconds, Function on_timeout) {
   timer.setSingleShot(true);
   timer.setInterval(milliseconds);
   timer.callOnTimeout(on_timeout);
-}
-
-/// One line for each entry, up to what a banner has room for.
-template <typename T, typename Describe>
-QString lines_for(const Merged<T>& merged, Describe describe_entry) {
-  QStringList lines;
-  RankSet rest;
-  for (const auto& [ranks, value] : merged.entries()) {
-    if (std::cmp_less(lines.size(), kMessageLines)) {
-      lines << describe_entry(ranks, value);
-    } else {
-      rest |= ranks;
-    }
-  }
-  if (!rest.empty()) lines << "See also " + rank_phrase(rest) + u'.';
-  return lines.join(u'\n');
-}
-
-QString subject(const RankSet& ranks) { return u'R' + rank_phrase(ranks).mid(1); }
-
-RankSet crashed_in(const Merged<RankState>& states) {
-  return states.ranks_where([](const RankState& state) { return state.crashed(); });
-}
-
-QString describe_crash(const RankSet& ranks, const RankState& state) {
-  return subject(ranks) + " crashed: " + one_line(describe(state));
 }
 
 }  // namespace
@@ -63,22 +37,27 @@ Job::Job() : bridge_([this](News news) { on_news(std::move(news)); }) {
 void Job::launch(const LaunchSpec& spec) {
   spec_ = spec;
   bridge_.launch(spec);
-  begin_start(false, one_line(shell_line(spec.line)));
+  begin_start(Origin::Launched, one_line(shell_line(spec.line)));
 }
 
 void Job::refuse_launch(const std::vector<std::string>& line, const Error& why) {
-  begin_start(false, one_line(shell_line(line)));
+  begin_start(Origin::Launched, one_line(shell_line(line)));
   on_started(fail(why));
   Q_EMIT changed();
 }
 
 void Job::attach(const AttachSpec& spec) {
   bridge_.attach(spec);
-  begin_start(true, target_name(spec.target));
+  begin_start(Origin::Attached, target_name(spec.target));
 }
 
-void Job::begin_start(bool attached, const QString& name) {
-  attached_ = attached;
+void Job::open_cores(const CoreSpec& spec) {
+  bridge_.open_cores(spec);
+  begin_start(Origin::Cores, cores_name(spec));
+}
+
+void Job::begin_start(Origin origin, const QString& name) {
+  origin_ = origin;
   name_ = name;
   phase_ = Phase::Starting;
   progress_ = {};
@@ -105,7 +84,7 @@ RankSet Job::held() const {
 }
 
 RankSet Job::addable() const {
-  if (phase_ != Phase::Ready) return {};
+  if (!live()) return {};
   return RankSet::all(size_) - held() - ranks_that_are(Status::Exited);
 }
 
@@ -123,6 +102,10 @@ void Job::on_news(News news) {
   if (news.breakpoints) {
     breakpoints_ = std::move(*news.breakpoints);
     Q_EMIT breakpoints_changed();
+  }
+  if (!news.hits.empty()) Q_EMIT traced(news.hits);
+  if (news.started && live()) {
+    for (const BreakpointSpec& spec : first_breakpoints_) add_breakpoint(spec);
   }
   if (news.exit_status && phase_ == Phase::Ready) {
     phase_ = Phase::Ended;
@@ -155,20 +138,15 @@ void Job::on_notices(const std::vector<Entry<Notice>>& notices) {
       returned = true;
       continue;
     }
-    const QString who = ranks.empty() || ranks == all_ ? QString() : subject(ranks) + ": ";
-    const QString text = who + sentences({notice.text, notice.remedy});
+    const QString text = warning_message(ranks == all_ ? RankSet() : ranks, notice);
     rank_warnings_.erase(ranks);
     rank_warnings_.add(ranks, notice.text);
     warnings_.removeAll(text);
     warnings_ << text;
-    if (std::cmp_greater(warnings_.size(), kMessageLines)) warnings_.removeFirst();
+    if (std::cmp_greater(warnings_.size(), kMostWarnings)) warnings_.removeFirst();
     Q_EMIT announced(Topic::Warning, warnings_.join(u'\n'));
   }
-  if (!returned) return;
-  Q_EMIT announced(Topic::Returned,
-                   lines_for(returned_, [](const RankSet& ranks, const std::string& value) {
-                     return subject(ranks) + " returned " + one_line(value).left(200);
-                   }));
+  if (returned) Q_EMIT announced(Topic::Returned, returned_message(returned_));
 }
 
 void Job::on_states(const Merged<RankState>& changed) {
@@ -182,10 +160,7 @@ void Job::on_states(const Merged<RankState>& changed) {
   if (!refresh_delay_.isActive()) refresh_delay_.start();
   if (ranks.intersects(selection_)) outdate_values();
 
-  if (crashes_changed) {
-    Q_EMIT announced(Topic::Crash,
-                     lines_for(states_.restricted_to(crashed_in(states_)), describe_crash));
-  }
+  if (crashes_changed) Q_EMIT announced(Topic::Crash, crash_message(states_));
   announce_absences();
   follow_stops(changed);
 
@@ -199,15 +174,12 @@ void Job::on_states(const Merged<RankState>& changed) {
 
 void Job::announce_absences() {
   if (phase_ != Phase::Ready) return;
-  const RankSet lost = ranks_that_are(Status::Lost);
-  Q_EMIT announced(Topic::Lost, lost.empty() ? QString()
-                                             : "No contact with " + rank_phrase(lost) +
-                                                   ", which commands do not reach.");
+  Q_EMIT announced(Topic::Lost, lost_message(ranks_that_are(Status::Lost)));
   // Nothing else says when an attached job, or the part of a job that we hold, is over.
   QString ending;
   if (held().empty() && !addable().empty()) {
     ending = "No rank is under the debugger now. Add ranks attaches to those that still run.";
-  } else if (held().empty() && attached_) {
+  } else if (held().empty() && attached()) {
     ending = "Every rank has exited.";
   }
   Q_EMIT announced(Topic::Ending, ending);
@@ -236,150 +208,6 @@ void Job::look_at(const RankSet& candidates) {
                                    : Viewpoint{rank, states_.find(rank)->place, std::nullopt};
   }
   Q_EMIT viewpoint_changed();
-}
-
-void Job::set_selection(const RankSet& ranks) {
-  fresh_stops_ = {};
-  if (ranks == selection_) return;
-  selection_ = ranks;
-  next_step_.reset();
-  outdate_values();
-  Q_EMIT changed();
-}
-
-void Job::select(const RankSet& ranks) {
-  if (ranks.empty()) return;
-  set_selection(ranks);
-  look_at(selection_);
-}
-
-void Job::select_frame(const RankSet& wanted, SelectFrame choice) {
-  set_selection(wanted);
-  const RankSet ranks = selection_ & ranks_that_are(Status::Stopped);
-  if (ranks.empty()) return;
-  outdate_values();  // The ranks take requests in order, so the next read sees the new frame.
-  bridge_.request(ranks, choice, [this](const Reply& reply) {
-    // A rank that has been resumed since then has lost the selection.
-    const RankSet valid = ranks_that_are(Status::Stopped);
-    for (const auto& [answer, answering] : reply.answers.by_value()) {
-      if (const auto* place = std::get_if<Place>(&answer)) {
-        chosen_frames_.erase(answering & valid);
-        chosen_frames_.add(answering & valid, *place);
-      }
-    }
-    look_at(selection_);
-  });
-}
-
-void Job::resume(const Resume& how) {
-  // A key pressed again before every rank has finished its step must not pull the ranks apart.
-  if (stepping()) {
-    next_step_ = how;
-    return;
-  }
-  const RankSet ranks = selection_ & ranks_that_are(Status::Stopped);
-  if (ranks.empty()) return;
-  fresh_stops_ = {};
-  returned_ = {};
-  Q_EMIT announced(Topic::Returned, {});
-  step_ranks_ = ranks;
-  step_acknowledged_ = false;
-  if (how.mode != ResumeMode::Continue) step_grace_.start();
-  command(ranks, how, "resume", [this](const Reply&) {
-    step_acknowledged_ = true;
-    if (stepping() && !step_ranks_.intersects(ranks_that_are(Status::Running))) end_step();
-  });
-}
-
-void Job::end_step() {
-  step_grace_.stop();
-  refresh_delay_.start();
-  if (const auto next = std::exchange(next_step_, std::nullopt)) resume(*next);
-  Q_EMIT changed();
-}
-
-void Job::pause(const RankSet& ranks) {
-  next_step_.reset();
-  fresh_stops_ = {};
-  if (evaluation_stuck()) command(all_, AbandonCalls{}, "abandon the call");
-  command(ranks, Pause{}, "pause");
-}
-
-void Job::kill() { command(all_, Kill{}, "kill the job"); }
-
-void Job::add_ranks(const RankSet& ranks, std::function<void(const Result<>&)> done) {
-  warnings_.clear();  // Those about lost ranks come again if they are still true.
-  Q_EMIT announced(Topic::Warning, {});
-  Q_EMIT announced(Topic::Problem, {});
-  bridge_.add_ranks(ranks, std::move(done));
-}
-
-void Job::release() {
-  command(selection_ & held(), Detach{}, "detach",
-          [this, released = selection_](const Reply&) { select(held() - released); });
-}
-
-void Job::command(const RankSet& ranks, Action action, const QString& what,
-                  std::function<void(const Reply&)> done) {
-  Q_EMIT announced(Topic::Problem, {});
-  bridge_.request(
-      ranks, std::move(action), [this, what, then = std::move(done)](const Reply& reply) {
-        Merged<std::string> refusals;
-        for (const auto& [answer, answering] : reply.answers.by_value()) {
-          const auto* failure = std::get_if<Failure>(&answer);
-          if (failure != nullptr && failure->kind == Failure::Kind::Rejected) {
-            refusals.add(answering, failure->message);
-          }
-        }
-        const QString text = lines_for(refusals, [&](const RankSet& who, const std::string& why) {
-          return QString("Cannot %1 on %2: %3").arg(what, rank_phrase(who), one_line(why));
-        });
-        if (!text.isEmpty()) Q_EMIT announced(Topic::Problem, text);
-        if (then) then(reply);
-      });
-}
-
-void Job::complain(const Error& error) { Q_EMIT announced(Topic::Problem, sentences(error)); }
-
-void Job::add_breakpoint(BreakpointSpec spec, std::function<void(const Breakpoint&)> added) {
-  Q_EMIT announced(Topic::Problem, {});
-  bridge_.add_breakpoint(selection_, std::move(spec),
-                         [this, then = std::move(added)](const Result<Breakpoint>& breakpoint) {
-                           if (!breakpoint) {
-                             complain(breakpoint.error());
-                           } else if (then) {
-                             then(*breakpoint);
-                           }
-                         });
-}
-
-void Job::change_breakpoint(int id, ChangeBreakpoint::Change change) {
-  bridge_.change_breakpoint(id, change, [this](const Result<>& outcome) {
-    if (outcome) return;
-    complain(outcome.error());
-    Q_EMIT breakpoints_changed();  // Puts back a tick that the user changed.
-  });
-}
-
-void Job::read_values(Action action, std::function<void(const Reply&)> done) {
-  if (reads_++ == 0) read_patience_.start();
-  bridge_.request(selection_, std::move(action),
-                  [this, version = values_version_, then = std::move(done)](const Reply& reply) {
-                    const bool was_stuck = evaluation_stuck();
-                    if (--reads_ == 0) read_patience_.stop();
-                    if (version == values_version_) then(reply);
-                    if (was_stuck) Q_EMIT changed();
-                  });
-}
-
-void Job::assign(const RankSet& ranks, const std::string& assignment) {
-  const RankSet running = ranks & ranks_that_are(Status::Running);
-  command(ranks, Evaluate{Evaluate::Kind::Value, assignment}, "set " + one_line(assignment));
-  if (!running.empty()) {
-    complain({fmt::format("the value was not set on running {}", running.describe()),
-              "Pause them and set it again."});
-  }
-  outdate_values();
 }
 
 void Job::outdate_values() {

@@ -4,6 +4,7 @@
 #include <QTimer>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "gui/session_bridge.h"
 
@@ -30,6 +31,7 @@ class Job : public QObject {
 
  public:
   enum class Phase : std::uint8_t { Idle, Starting, Failed, Ready, Ended, Closing, Closed };
+  enum class Origin : std::uint8_t { Launched, Attached, Cores };
 
   Job();
 
@@ -37,13 +39,22 @@ class Job : public QObject {
   /// Shows a launch that failed before it had a whole line.
   void refuse_launch(const std::vector<std::string>& line, const Error& why);
   void attach(const AttachSpec& spec);
+  void open_cores(const CoreSpec& spec);
+  /// To be set on any live job as soon as it is ready.
+  void set_first_breakpoints(std::vector<BreakpointSpec> specs) {
+    first_breakpoints_ = std::move(specs);
+  }
   /// Ends a launched job, or detaches from an attached one. The phase then becomes `Closed`.
   void close();
 
   [[nodiscard]] Phase phase() const { return phase_; }
-  /// The last start was an attach.
-  [[nodiscard]] bool attached() const { return attached_; }
-  /// The launch line or what was attached to. Empty before the first start.
+  /// Of the last start.
+  [[nodiscard]] Origin origin() const { return origin_; }
+  [[nodiscard]] bool attached() const { return origin_ == Origin::Attached; }
+  [[nodiscard]] bool has_cores() const { return origin_ == Origin::Cores; }
+  /// There are processes that can be run and changed.
+  [[nodiscard]] bool live() const { return phase_ == Phase::Ready && !has_cores(); }
+  /// The launch line, what was attached to, or the cores. Empty before the first start.
   [[nodiscard]] const QString& name() const { return name_; }
   /// Of the last launch.
   [[nodiscard]] const LaunchSpec& spec() const { return spec_; }
@@ -75,6 +86,8 @@ class Job : public QObject {
   [[nodiscard]] bool evaluation_stuck() const { return reads_ > 0 && !read_patience_.isActive(); }
 
   void select(const RankSet& ranks);
+  /// Selects `ranks`, and shows a line that they were seen on, even if they are running.
+  void point_at(const RankSet& ranks, const Frame& place);
   /// Selects `wanted`, and a frame in each of them.
   void select_frame(const RankSet& wanted, SelectFrame choice);
   void resume(const Resume& how);
@@ -104,13 +117,14 @@ class Job : public QObject {
   void values_outdated();
   void values_readable();
   void output_arrived(const std::deque<lockstep::Output>& output, std::size_t dropped);
+  void traced(const std::vector<lockstep::TraceHit>& hits);
   /// An empty `text` takes the topic's message back.
   void announced(lockstep::gui::Topic topic, const QString& text);
   void failed_to_start(const lockstep::Error& error);
   void interrupted();
 
  private:
-  void begin_start(bool attached, const QString& name);
+  void begin_start(Origin origin, const QString& name);
   void on_news(News news);
   void on_started(const Result<Rank>& size);
   void on_notices(const std::vector<Entry<Notice>>& notices);
@@ -127,7 +141,7 @@ class Job : public QObject {
                std::function<void(const Reply&)> done = {});
 
   Phase phase_ = Phase::Idle;
-  bool attached_ = false;
+  Origin origin_ = Origin::Launched;
   QString name_;
   LaunchSpec spec_;
   StartProgress progress_;
@@ -137,6 +151,7 @@ class Job : public QObject {
   Merged<RankState> states_;
   Groups groups_;
   std::vector<Breakpoint> breakpoints_;
+  std::vector<BreakpointSpec> first_breakpoints_;
   Merged<Answer> stacks_;
   QStringList warnings_;
   Merged<std::string> rank_warnings_;

@@ -51,6 +51,12 @@ QString target_name(const AttachTarget& target) {
   return one_line(fmt::format("process {}{}{}", pid, host.empty() ? "" : " on ", host));
 }
 
+QString cores_name(const CoreSpec& spec) {
+  const std::string cores =
+      spec.paths.size() == 1 ? spec.paths.front() : fmt::format("{} cores", spec.paths.size());
+  return one_line(spec.program.empty() ? cores : cores + " of " + spec.program);
+}
+
 Result<RankSet> read_subset(const QString& text, Rank job_size) {
   if (text.trimmed().isEmpty()) return RankSet();
   auto ranks = RankSet::parse(text.toStdString());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/attach_spec.h"
+#include "client/core_spec.h"
 #include "common/base/result.h"
 
 /// Between what the user types or reads about a start, and what a session takes.
@@ -16,6 +17,9 @@ namespace lockstep::gui {
 
 /// Such as `job 1234.login` or `3 processes`.
 [[nodiscard]] QString target_name(const AttachTarget& target);
+
+/// Such as `cores/ of ./wave` or `12 cores of ./wave`.
+[[nodiscard]] QString cores_name(const CoreSpec& spec);
 
 /// Blank text is the empty set, which stands for every rank. `job_size` is 0 when it is not known.
 [[nodiscard]] Result<RankSet> read_subset(const QString& text, Rank job_size);

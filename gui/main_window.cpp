@@ -19,11 +19,15 @@
 #include "gui/group_bar.h"
 #include "gui/output_panel.h"
 #include "gui/plain_text.h"
+#include "gui/queue_panel.h"
 #include "gui/source_tabs.h"
 #include "gui/stack_panel.h"
 #include "gui/start_page.h"
 #include "gui/theme.h"
+#include "gui/trace_panel.h"
 #include "gui/value_panels.h"
+#include "gui/wait_graph.h"
+#include "gui/why_panel.h"
 
 namespace lockstep::gui {
 namespace {
@@ -54,6 +58,7 @@ QWidget* title_bar(QDockWidget* dock) {
 
 QString place_of(const Job& job) {
   if (job.phase() >= Job::Phase::Closing) {
+    if (job.has_cores()) return "Closing the cores…";
     return job.attached() ? "Detaching. The job runs on…" : "Ending the job…";
   }
   if (job.evaluation_stuck()) {
@@ -81,15 +86,19 @@ MainWindow::MainWindow(Job& job, std::vector<std::string> source_dirs)
       expressions_(new ExpressionTree(job)),
       breakpoints_(
           new BreakpointPanel(job, [this](const Frame& place) { sources_->show_frame(place); })),
+      traces_(new TracePanel(job)),
+      waits_(new WaitGraph([&job](const WaitNode& node) { job.point_at(node.ranks, node.place); })),
+      why_(new WhyPanel(job, waits_)),
       place_(plain_label("place")),
       census_(new QLabel),
-      attachment_(plain_label("attachment", "Attached: closing detaches, and the job runs on")) {
+      attachment_(plain_label("attachment")) {
   const int line = fontMetrics().height();
   resize(QSize(92 * line, 62 * line).boundedTo(screen()->availableSize()));
   build_centre();
   build_docks();
   build_file_menu();
   build_control_menu();
+  build_hangs_menu();
   build_view_menu();
   sources_->set_line_actions(line_actions_);
   place_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -111,7 +120,10 @@ MainWindow::MainWindow(Job& job, std::vector<std::string> source_dirs)
 
 void MainWindow::start(const Options& options) {
   start_page_->propose(options);
-  if (options.attach) {
+  job_.set_first_breakpoints(options.breakpoints);
+  if (options.cores) {
+    job_.open_cores(*options.cores);
+  } else if (options.attach) {
     job_.attach(*options.attach);
   } else if (options.launch_failure) {
     job_.refuse_launch(options.compatibility->program, *options.launch_failure);
@@ -196,7 +208,15 @@ void MainWindow::build_docks() {
   stack_dock_ = add_dock("Stacks", new StackPanel(job_), Qt::BottomDockWidgetArea);
   output_dock_ = add_dock("Output", new OutputPanel(job_), Qt::BottomDockWidgetArea);
   breakpoint_dock_ = add_dock("Breakpoints", breakpoints_, Qt::BottomDockWidgetArea);
-  tabifyDockWidget(output_dock_, breakpoint_dock_);
+  trace_dock_ = add_dock("Tracepoints", traces_, Qt::BottomDockWidgetArea);
+  auto* queues = new QueuePanel(job_);
+  queue_dock_ = add_dock("Queues", queues, Qt::BottomDockWidgetArea);
+  connect(queue_dock_, &QDockWidget::visibilityChanged, queues, &QueuePanel::set_in_sight);
+  waits_dock_ = add_dock("Who waits", waits_, Qt::BottomDockWidgetArea);
+  for (QDockWidget* dock : {breakpoint_dock_, trace_dock_, queue_dock_, waits_dock_})
+    tabifyDockWidget(output_dock_, dock);
+  why_dock_ = add_dock("Why", why_, Qt::BottomDockWidgetArea);
+  tabifyDockWidget(stack_dock_, why_dock_);
 }
 
 void MainWindow::arrange_for_phase() {
@@ -212,7 +232,15 @@ void MainWindow::arrange_for_phase() {
     output_dock_->setVisible(std::exchange(start_had_output_, false));
     return;
   }
-  attachment_->setVisible(job_.attached());
+  for (QDockWidget* dock : {output_dock_, breakpoint_dock_, trace_dock_, why_dock_, waits_dock_}) {
+    dock->setVisible(!job_.has_cores());
+    dock->toggleViewAction()->setEnabled(!job_.has_cores());
+  }
+  queue_dock_->setVisible(!job_.has_cores());  // Until it is asked for.
+  stack_dock_->raise();
+  attachment_->setText(job_.has_cores() ? "Core files: nothing can be run or changed"
+                                        : "Attached: closing detaches, and the job runs on");
+  attachment_->setVisible(job_.origin() != Job::Origin::Launched);
   detach_->setVisible(job_.attached());
   quit_->setText(job_.attached() ? "Detach and &quit" : "&Quit");
   (job_.attached() ? breakpoint_dock_ : output_dock_)->raise();
@@ -230,6 +258,7 @@ void MainWindow::show_job() {
   // Qt takes `[*]` in a title for its own placeholder, unless it is doubled.
   QString name = QString(job_.name()).replace("[*]", "[*][*]");
   if (job_.attached() && !job_.all().empty()) name.prepend("Attached to ");
+  if (job_.has_cores() && !job_.all().empty()) name.prepend("Cores: ");
   setWindowTitle(name.isEmpty() ? "Lockstep" : name + " — Lockstep");
   arrange_for_phase();
   if (!job_.all().empty() && pages_->currentWidget() != sources_) {

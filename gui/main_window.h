@@ -21,6 +21,9 @@ class GroupBar;
 class LocalsTree;
 class SourceTabs;
 class StartPage;
+class TracePanel;
+class WaitGraph;
+class WhyPanel;
 
 /// Arranges the panels around one job. Without one it is the welcome window. Closing it first ends
 /// a launched job or detaches from an attached one, and it closes itself when that is done. Its
@@ -30,7 +33,7 @@ class MainWindow : public QMainWindow {
   /// `job` must outlive the window.
   MainWindow(Job& job, std::vector<std::string> source_dirs);
 
-  /// Attaches or launches. Options that name no job only fill in the dialogs.
+  /// Attaches, launches or opens cores. Options that name no job only fill in the dialogs.
   void start(const Options& options);
 
  protected:
@@ -50,6 +53,7 @@ class MainWindow : public QMainWindow {
 
   void build_file_menu();
   void build_control_menu();
+  void build_hangs_menu();
   void build_view_menu();
   QAction* add_action(QMenu* menu, const QString& name, const QString& text, const QString& keys,
                       Condition usable, std::function<void()> act);
@@ -57,7 +61,9 @@ class MainWindow : public QMainWindow {
   [[nodiscard]] bool selection_has(Status status) const;
   void ask_for_file();
   void confirm_kill();
+  [[nodiscard]] QString text_at_cursor() const;
   void evaluate_at_cursor();
+  void ask_why();
 
   Job& job_;
   GroupBar* groups_;
@@ -68,6 +74,9 @@ class MainWindow : public QMainWindow {
   LocalsTree* locals_;  ///< Made first, so that it asks before an expression that may not return.
   ExpressionTree* expressions_;
   BreakpointPanel* breakpoints_;
+  TracePanel* traces_;
+  WaitGraph* waits_;
+  WhyPanel* why_;
   QLabel* place_;
   QLabel* census_;
   QLabel* attachment_;
@@ -79,6 +88,10 @@ class MainWindow : public QMainWindow {
   QDockWidget* output_dock_ = nullptr;
   QDockWidget* expression_dock_ = nullptr;
   QDockWidget* breakpoint_dock_ = nullptr;
+  QDockWidget* trace_dock_ = nullptr;
+  QDockWidget* queue_dock_ = nullptr;
+  QDockWidget* why_dock_ = nullptr;
+  QDockWidget* waits_dock_ = nullptr;
   std::optional<Job::Phase> arranged_for_;
   bool start_had_output_ = false;
   QList<QAction*> dock_toggles_;

@@ -7,6 +7,7 @@
 #include <QPushButton>
 #include <QToolBar>
 #include <QToolButton>
+#include <algorithm>
 #include <utility>
 
 #include "gui/breakpoint_panel.h"
@@ -16,7 +17,9 @@
 #include "gui/plain_text.h"
 #include "gui/source_tabs.h"
 #include "gui/theme.h"
+#include "gui/trace_panel.h"
 #include "gui/value_panels.h"
+#include "gui/why_panel.h"
 
 namespace lockstep::gui {
 namespace {
@@ -81,10 +84,12 @@ void MainWindow::build_control_menu() {
   };
   const auto separate = [&] { toolbar_->addAction(menu->addSeparator()); };
   const auto ready = [this] { return job_.phase() == Job::Phase::Ready; };
+  const auto live = [this] { return job_.live(); };
   const auto stopped = [this] { return selection_has(Status::Stopped) || job_.stepping(); };
+  const auto resumable = [=] { return live() && stopped(); };
   const auto on_line = [this] { return sources_->current_view() != nullptr; };
   const auto resuming = [&](const char* name, const char* text, const char* keys, ResumeMode mode) {
-    return add_action(menu, name, text, keys, stopped, [this, mode] { job_.resume({mode}); });
+    return add_action(menu, name, text, keys, resumable, [this, mode] { job_.resume({mode}); });
   };
 
   button(resuming("continue", "&Continue", "F9", ResumeMode::Continue), Symbol::Continue);
@@ -99,7 +104,7 @@ void MainWindow::build_control_menu() {
   button(resuming("step_out", "Step o&ut", "F6", ResumeMode::Finish), Symbol::StepOut);
   line_actions_ << button(
       add_action(
-          menu, "run_to_line", "&Run to line", "F4", [=] { return stopped() && on_line(); },
+          menu, "run_to_line", "&Run to line", "F4", [=] { return resumable() && on_line(); },
           [this] { job_.resume({ResumeMode::Until, sources_->cursor_location()}); }),
       Symbol::RunToLine);
   separate();
@@ -115,7 +120,7 @@ void MainWindow::build_control_menu() {
 
   QAction* toggle = add_action(
       menu, "toggle_breakpoint", "&Toggle breakpoint", "Ctrl+B",
-      [=] { return ready() && on_line(); },
+      [=] { return live() && on_line(); },
       [this] {
         const SourceView& view = *sources_->current_view();
         sources_->toggle_breakpoint(view, view.cursor_line());
@@ -123,10 +128,15 @@ void MainWindow::build_control_menu() {
   toggle->setIcon(icon(Symbol::Breakpoint));
   line_actions_ << toggle;
   line_actions_ << add_action(menu, "add_breakpoint", "Add &breakpoint with a condition…",
-                              "Ctrl+Shift+B", ready, [this] {
+                              "Ctrl+Shift+B", live, [this] {
                                 bring_up(breakpoint_dock_);
                                 breakpoints_->propose(sources_->cursor_location());
                               });
+  line_actions_ << add_action(menu, "add_tracepoint", "Add tr&acepoint…", "Ctrl+T", live, [this] {
+    bring_up(trace_dock_);
+    traces_->propose(sources_->cursor_location(), text_at_cursor());
+  });
+  line_actions_.back()->setIcon(icon(Symbol::Tracepoint));
   line_actions_ << add_action(menu, "evaluate", "E&valuate", "Ctrl+E", ready,
                               [this] { evaluate_at_cursor(); });
   menu->addSeparator();
@@ -134,9 +144,33 @@ void MainWindow::build_control_menu() {
                    Symbol::Detach);
   detach_->setToolTip("Close the window and leave the job running");
   button(add_action(
-             menu, "kill", "&Kill job", {}, [=, this] { return ready() && !job_.held().empty(); },
+             menu, "kill", "&Kill job", {}, [=, this] { return live() && !job_.held().empty(); },
              [this] { confirm_kill(); }),
          Symbol::Kill);
+}
+
+void MainWindow::build_hangs_menu() {
+  QMenu* menu = menuBar()->addMenu("&Hangs");
+  const auto live = [this] { return job_.live(); };
+  QAction* why =
+      add_action(menu, "why", "&Why does the job hang?", "F7", live, [this] { ask_why(); });
+  why->setIcon(icon(Symbol::Why));
+  why->setIconText("Why");
+  toolbar_->insertAction(detach_, why);
+  toolbar_->insertSeparator(detach_);
+  add_action(
+      menu, "show_queues", "Message &queues", "Shift+F7",
+      [this] { return job_.phase() == Job::Phase::Ready; }, [this] { bring_up(queue_dock_); });
+}
+
+void MainWindow::ask_why() {
+  const bool was_in_sight = !why_->visibleRegion().isEmpty();
+  bring_up(why_dock_);
+  bring_up(waits_dock_);
+  // The picture needs more height than the panels that it covers.
+  if (!was_in_sight)
+    resizeDocks({why_dock_}, {std::max(stack_dock_->height(), height() * 34 / 100)}, Qt::Vertical);
+  why_->ask();
 }
 
 void MainWindow::build_view_menu() {
@@ -154,7 +188,9 @@ void MainWindow::build_view_menu() {
       [this] { return !job_.addable().empty(); }, [this] { groups_->ask_for_more_ranks(); });
   add_action(
       ranks, "release_ranks", "&Release the selected ranks", "Ctrl+Shift+D",
-      [this] { return selection_has(Status::Stopped) || selection_has(Status::Running); },
+      [this] {
+        return job_.live() && (selection_has(Status::Stopped) || selection_has(Status::Running));
+      },
       [this] { job_.release(); });
   menuBar()->addMenu("&View")->addActions(dock_toggles_);
 }
@@ -188,13 +224,17 @@ void MainWindow::confirm_kill() {
   question->open();
 }
 
-void MainWindow::evaluate_at_cursor() {
-  bring_up(expression_dock_);
+QString MainWindow::text_at_cursor() const {
   const SourceView* view = sources_->current_view();
   QTextCursor cursor = view != nullptr ? view->textCursor() : QTextCursor();
   if (!cursor.hasSelection() && !cursor.atBlockStart()) cursor.select(QTextCursor::WordUnderCursor);
-  if (cursor.hasSelection()) {
-    expressions_->add(cursor.selectedText().simplified());
+  return cursor.selectedText().simplified();
+}
+
+void MainWindow::evaluate_at_cursor() {
+  bring_up(expression_dock_);
+  if (const QString text = text_at_cursor(); !text.isEmpty()) {
+    expressions_->add(text);
   } else {
     expression_dock_->widget()->setFocus();
   }

@@ -2,7 +2,9 @@
 
 #include <QLabel>
 #include <QRegularExpression>
+#include <QTreeWidgetItem>
 
+#include "common/base/paths.h"
 #include "common/base/text.h"
 
 namespace lockstep::gui {
@@ -80,6 +82,23 @@ QString rank_list(const RankSet& ranks) {
 
 QString rank_phrase(const RankSet& ranks) {
   return (ranks.size() == 1 ? "rank " : "ranks ") + rank_list(ranks);
+}
+
+QString answer_text(const Answer& answer) {
+  if (const auto* text = std::get_if<Text>(&answer)) return one_line(text->text);
+  const auto* failure = std::get_if<Failure>(&answer);
+  return failure != nullptr ? u'<' + one_line(failure->message) + u'>' : QString();
+}
+
+QString short_place(const Frame& frame) {
+  return one_line(frame.has_source() ? fmt::format("{}:{}", base_name(frame.file), frame.line)
+                                     : frame.module);
+}
+
+void add_tooltips(QTreeWidgetItem& row) {
+  for (int column = 0; column < row.columnCount(); ++column) {
+    if (!row.text(column).isEmpty()) row.setToolTip(column, plain_tooltip(row.text(column)));
+  }
 }
 
 }  // namespace lockstep::gui

@@ -4,10 +4,11 @@
 #include <string_view>
 
 #include "common/base/result.h"
-#include "common/model/rank_set.h"
+#include "common/model/answer.h"
 
 class QColor;
 class QLabel;
+class QTreeWidgetItem;
 
 /// Text from the user's program reaches widgets only through these, so that it stays text.
 namespace lockstep::gui {
@@ -35,5 +36,14 @@ namespace lockstep::gui {
 
 /// `rank 2` or `ranks 0-3,7`, cut short likewise.
 [[nodiscard]] QString rank_phrase(const RankSet& ranks);
+
+/// A `Text`, or a `Failure` in angle brackets.
+[[nodiscard]] QString answer_text(const Answer& answer);
+
+/// `wave.c:21`, or the module where there is no source.
+[[nodiscard]] QString short_place(const Frame& frame);
+
+/// Gives each cell its own text as a tooltip, for when its column is too narrow.
+void add_tooltips(QTreeWidgetItem& row);
 
 }  // namespace lockstep::gui

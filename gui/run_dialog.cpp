@@ -1,5 +1,6 @@
 #include "gui/run_dialog.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFormLayout>
@@ -12,40 +13,11 @@
 #include <utility>
 
 #include "client/compatibility_launch.h"
+#include "gui/form_rows.h"
 #include "gui/plain_text.h"
 #include "gui/theme.h"
 
 namespace lockstep::gui {
-namespace {
-
-void set_up_text_box(QPlainTextEdit* box, const QString& name, int lines) {
-  box->setObjectName(name);
-  box->setFont(code_font());
-  box->setTabChangesFocus(true);
-  box->setFixedHeight((lines * box->fontMetrics().lineSpacing()) + 12);
-}
-
-/// Fields side by side in one row of the form. The row's own label belongs to the first.
-QWidget* side_by_side(QWidget* first, const std::vector<std::pair<QString, QWidget*>>& others) {
-  auto* row = new QWidget;
-  auto* layout = new QHBoxLayout(row);
-  layout->setContentsMargins(0, 0, 0, 0);
-  layout->addWidget(first, 1);
-  row->setFocusProxy(first);
-  for (const auto& [text, field] : others) {
-    if (!text.isEmpty()) {
-      auto* label = new QLabel(text);
-      label->setBuddy(field);
-      layout->addSpacing(8);
-      layout->addWidget(label);
-    }
-    layout->addWidget(field, text.isEmpty() ? 0 : 1);
-  }
-  return row;
-}
-
-}  // namespace
-
 RunDialog::RunDialog(QWidget* parent, RunFields fields, LaunchSpec given, const QString& note,
                      OnRun on_run)
     : QDialog(parent),
@@ -151,6 +123,16 @@ void RunDialog::add_debugging_rows() {
                                        "every rank, or a list such as 0,100-112"));
   form_->addRow("&First stop:", choice_field("run_first_stop", fields_.first_stop,
                                              {{"init", "After MPI_Init"}, {"main", "At main"}}));
+  auto* track = new QCheckBox("Trac&k MPI calls, so that Why is exact on any MPI");
+  track->setObjectName("run_track_mpi");
+  track->setToolTip("As --track-mpi: preloads a small recorder of each rank's pending calls");
+  track->setChecked(fields_.track_mpi);
+  connect(track, &QCheckBox::toggled, this, [this](bool on) {
+    fields_.track_mpi = on;
+    show_command();
+  });
+  form_->addRow("Hangs:", track);
+  mpi_fields_.push_back(track);
 }
 
 QLineEdit* RunDialog::text_field(const QString& name, QString& value, const QString& example) {
@@ -195,16 +177,10 @@ QComboBox* RunDialog::choice_field(const QString& name, QString& value,
 
 QWidget* RunDialog::with_browse_button(QLineEdit* field, const QString& title,
                                        QFileDialog::FileMode mode) {
-  auto* button = new QPushButton("Browse…");
-  button->setObjectName(field->objectName() + "_browse");
-  button->setAutoDefault(false);
-  connect(button, &QPushButton::clicked, this, [this, field, title, mode] {
-    auto* chooser = new QFileDialog(this, title, typed_path(fields_.folder));
-    chooser->setAttribute(Qt::WA_DeleteOnClose);
-    chooser->setFileMode(mode);
-    connect(chooser, &QFileDialog::fileSelected, field, &QLineEdit::setText);
-    chooser->open();
-  });
+  QWidget* button =
+      browse_button(field->objectName() + "_browse", "Browse…",
+                    {title, mode, [this] { return typed_path(fields_.folder); },
+                     [field](const QStringList& chosen) { field->setText(chosen.front()); }});
   return side_by_side(field, {{{}, button}});
 }
 

@@ -127,12 +127,14 @@ RunFields overridden_by(RunFields fields, const Options& options) {
   }
   if (!given.subset.empty()) fields.subset = QString::fromStdString(given.subset.to_string());
   if (given.first_stop == FirstStop::Main) fields.first_stop = "main";
+  fields.track_mpi = fields.track_mpi || given.track_mpi;
   return fields;
 }
 
 Result<LaunchSpec> launch_for(const RunFields& fields, const LaunchSpec& given) {
   LaunchSpec spec = given;
   spec.first_stop = fields.first_stop == "main" ? FirstStop::Main : FirstStop::AfterMpiInit;
+  spec.track_mpi = fields.track_mpi && fields.mpi != kNoMpi;
   return set_files(fields, spec)
       .and_then([&] { return read_environment(fields.environment); })
       .and_then([&](Environment variables) { return set_line(fields, std::move(variables), spec); })

@@ -28,6 +28,7 @@ struct RunFields {
   QString environment;  ///< `NAME=VALUE` on each line.
   QString subset;
   QString first_stop = "init";  ///< As for `--stop-at`.
+  bool track_mpi = false;
 
   bool operator==(const RunFields&) const = default;
 };

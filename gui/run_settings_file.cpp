@@ -11,7 +11,10 @@
 namespace lockstep::gui {
 namespace {
 
+// A key that is missing has its default and an unknown one is kept, so a new key needs no new
+// format.
 constexpr int kFormat = 1;
+constexpr const char* kTrackMpi = "track_mpi";
 
 constexpr std::array kTexts{std::pair{"mpi", &RunFields::mpi},
                             std::pair{"line", &RunFields::line},
@@ -58,6 +61,7 @@ Result<RunFields> load_run_fields() {
     RunFields fields;
     for (const auto& [key, text] : kTexts) fields.*text = settings[key].toString(fields.*text);
     for (const auto& [key, count] : kNumbers) fields.*count = settings[key].toInt(fields.*count);
+    fields.track_mpi = settings[kTrackMpi].toBool();
     return fields;
   });
 }
@@ -68,6 +72,7 @@ void save_run_fields(const RunFields& fields) {
   settings->insert("format", kFormat);
   for (const auto& [key, text] : kTexts) settings->insert(key, fields.*text);
   for (const auto& [key, count] : kNumbers) settings->insert(key, fields.*count);
+  settings->insert(kTrackMpi, fields.track_mpi);
   QSaveFile file(run_settings_path());
   if (!QDir().mkpath(QFileInfo(file.fileName()).path()) || !file.open(QIODevice::WriteOnly)) return;
   file.setPermissions(QFile::ReadOwner | QFile::WriteOwner);  // Variables may hold secrets.

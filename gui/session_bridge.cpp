@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "client/hangs/hang_finder.h"
 #include "client/session.h"
 #include "common/io/event_loop.h"
 
@@ -23,12 +24,23 @@ class SessionBridge::Worker : public SessionObserver {
   void post(Callback task) { loop_.post(std::move(task)); }
   Session& session() { return *session_; }
 
+  HangFinder& hang_finder() {
+    if (!hang_finder_) hang_finder_.emplace(loop_, *session_);
+    return *hang_finder_;
+  }
+
+  void close(Callback closed) {
+    hang_finder_.reset();
+    session_->close(std::move(closed));
+  }
+
   std::optional<News> take_news() {
     const std::scoped_lock lock(mutex_);
     return std::exchange(mailbox_, std::nullopt);
   }
 
   Session& new_session() {
+    hang_finder_.reset();
     session_ = std::make_unique<Session>(loop_, *this);
     return *session_;
   }
@@ -41,7 +53,7 @@ class SessionBridge::Worker : public SessionObserver {
   }
 
   void finish() {
-    session_->close([this] { loop_.stop(); });
+    close([this] { loop_.stop(); });
   }
 
   void tell_groups() {
@@ -68,6 +80,9 @@ class SessionBridge::Worker : public SessionObserver {
   void on_breakpoints_changed() override {
     tell([this](News& news) { news.breakpoints = session_->breakpoints(); });
   }
+  void on_trace(const TraceHit& hit) override {
+    tell([&](News& news) { news.hits.push_back(hit); });
+  }
   void on_job_ended(int status) override {
     tell([&](News& news) { news.exit_status = status; });
   }
@@ -92,6 +107,7 @@ class SessionBridge::Worker : public SessionObserver {
   std::optional<News> mailbox_;
   EventLoop loop_;
   std::unique_ptr<Session> session_ = std::make_unique<Session>(loop_, *this);
+  std::optional<HangFinder> hang_finder_;
   SignalWatch interrupt_{loop_, SIGINT, interrupter()};
   SignalWatch terminate_{loop_, SIGTERM, interrupter()};
   SignalWatch hang_up_{loop_, SIGHUP, interrupter()};
@@ -143,9 +159,16 @@ void SessionBridge::attach(AttachSpec spec) {
   });
 }
 
+void SessionBridge::open_cores(CoreSpec spec) {
+  worker_->post([this, spec = std::move(spec)] {
+    worker_->new_session().open_cores(
+        spec, [this](const Result<>& ready) { worker_->tell_start(ready); });
+  });
+}
+
 void SessionBridge::close(std::function<void()> closed) {
   worker_->post([this, closed = std::move(closed)] {
-    worker_->session().close([this, closed] { on_window_thread(closed); });
+    worker_->close([this, closed] { on_window_thread(closed); });
   });
 }
 
@@ -217,6 +240,11 @@ void SessionBridge::send_input(std::string text, Then<Result<>> done) {
 void SessionBridge::end_input(Then<Result<>> done) {
   worker_->post(
       [this, reply = returning(std::move(done))] { reply(worker_->session().end_input()); });
+}
+
+void SessionBridge::diagnose(Then<Diagnosis> done) {
+  worker_->post(
+      [this, reply = returning(std::move(done))] { worker_->hang_finder().diagnose(reply); });
 }
 
 }  // namespace lockstep::gui

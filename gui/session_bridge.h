@@ -13,6 +13,8 @@
 
 #include "client/attach_spec.h"
 #include "client/breakpoint.h"
+#include "client/core_spec.h"
+#include "client/hangs/diagnosis.h"
 #include "client/launch_spec.h"
 #include "common/base/result.h"
 #include "common/model/answer.h"
@@ -41,6 +43,7 @@ struct News {
   std::size_t dropped_output = 0;  ///< Lines that came before `output` and did not fit.
   std::vector<Entry<Notice>> notices;
   std::optional<std::vector<Breakpoint>> breakpoints;
+  std::vector<TraceHit> hits;
   std::optional<Groups> groups;
   std::optional<int> exit_status;
   bool interrupted = false;  ///< SIGINT, SIGTERM or SIGHUP has arrived.
@@ -62,9 +65,10 @@ class SessionBridge {
   SessionBridge(const SessionBridge&) = delete;
   SessionBridge& operator=(const SessionBridge&) = delete;
 
-  /// The outcome comes as `News::started`. Either may be called again after a failure.
+  /// The outcome comes as `News::started`. Any may be called again after a failure.
   void launch(LaunchSpec spec);
   void attach(AttachSpec spec);
+  void open_cores(CoreSpec spec);
   void close(std::function<void()> closed);
 
   // These do what the `Session` methods of the same names do.
@@ -78,6 +82,9 @@ class SessionBridge {
   void remove_group(std::string name, Then<Result<>> done);
   void send_input(std::string text, Then<Result<>> done);
   void end_input(Then<Result<>> done);
+
+  /// As `HangFinder::diagnose`, so one call at a time.
+  void diagnose(Then<Diagnosis> done);
 
  private:
   class Worker;

@@ -47,11 +47,13 @@ void mark_standing(LineMarks& marks, const RankState& state, const RankSet& rank
 
 void mark_breakpoint(LineMarks& marks, const Breakpoint& breakpoint) {
   const std::string& condition = breakpoint.spec.condition;
+  marks.only_traces = breakpoint.spec.traces && (marks.only_traces || !marks.breakpoint);
   marks.breakpoint = true;
   marks.breakpoint_enabled |= breakpoint.enabled;
   marks.breakpoint_conditional |= !condition.empty();
-  marks.tooltip << QString("Breakpoint %1 on %2%3%4")
-                       .arg(QString::number(breakpoint.id), rank_phrase(breakpoint.ranks),
+  marks.tooltip << QString("%1 %2 on %3%4%5")
+                       .arg(breakpoint.spec.traces ? "Tracepoint" : "Breakpoint",
+                            QString::number(breakpoint.id), rank_phrase(breakpoint.ranks),
                             condition.empty() ? QString() : " if " + one_line(condition),
                             breakpoint.enabled ? "" : " (disabled)");
 }
@@ -229,7 +231,7 @@ std::string SourceTabs::cursor_location() const {
 }
 
 void SourceTabs::toggle_breakpoint(const SourceView& view, int line) {
-  if (job_.phase() != Job::Phase::Ready) return;
+  if (!job_.live()) return;
   const std::string here = location(view, line);
   bool removed = false;
   for (const Breakpoint& breakpoint : job_.breakpoints()) {

@@ -34,9 +34,16 @@ QColor standing_colour(const LineMarks& marks) {
 
 void paint_breakpoint(QPainter& painter, const QRectF& cell, const LineMarks& marks) {
   const qreal radius = cell.height() * 0.33;
-  painter.setPen(QPen(marks.breakpoint_enabled ? kRed : kDim, 1.4));
-  painter.setBrush(marks.breakpoint_enabled ? QBrush(kRed) : QBrush());
-  painter.drawEllipse(cell.center(), radius, radius);
+  const QColor colour = marks.only_traces ? kPurple : kRed;
+  painter.setPen(QPen(marks.breakpoint_enabled ? colour : kDim, 1.4));
+  painter.setBrush(marks.breakpoint_enabled ? QBrush(colour) : QBrush());
+  if (marks.only_traces) {
+    const qreal reach = radius * 1.15;
+    painter.drawPolygon(QPolygonF(QList<QPointF>{{0, -reach}, {reach, 0}, {0, reach}, {-reach, 0}})
+                            .translated(cell.center()));
+  } else {
+    painter.drawEllipse(cell.center(), radius, radius);
+  }
   if (!marks.breakpoint_conditional) return;
   painter.setPen(QPen(marks.breakpoint_enabled ? QColor(Qt::white) : kDim, 1.2));
   for (const qreal rise : {-1.5, 1.5}) {

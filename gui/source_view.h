@@ -26,6 +26,7 @@ struct LineMarks {
   RankSet calling;      ///< Ranks that are inside a call made from here.
   bool viewed = false;  ///< The line of the frame being looked at.
   bool breakpoint = false;
+  bool only_traces = false;  ///< No rank stops here.
   bool breakpoint_enabled = false;
   bool breakpoint_conditional = false;
   QStringList tooltip;

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/base/paths.h"
 #include "gui/plain_text.h"
 #include "gui/theme.h"
 
@@ -136,9 +135,7 @@ bool StackPanel::add_frames(QTreeWidgetItem* parent, const StackTree& node, int 
                       one_line(frame_name(frame)) + (frame.inlined ? " (inlined)" : ""));
   row->frame = frame;
   row->depth = depth;
-  row->setText(Source,
-               one_line(frame.has_source() ? fmt::format("{}:{}", base_name(frame.file), frame.line)
-                                           : frame.module));
+  row->setText(Source, short_place(frame));
   row->setToolTip(Function, plain_tooltip(one_line(describe(frame))));
   row->setToolTip(Source, plain_tooltip(one_line(frame.has_source() ? frame.file : frame.module)));
   bool leads_to_user = frame.owner == CodeOwner::User;

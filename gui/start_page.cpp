@@ -4,9 +4,11 @@
 #include <QCommandLinkButton>
 #include <QLabel>
 #include <QProgressBar>
+#include <array>
 #include <utility>
 
 #include "gui/attach_dialog.h"
+#include "gui/cores_dialog.h"
 #include "gui/plain_text.h"
 #include "gui/run_dialog.h"
 #include "gui/run_settings_file.h"
@@ -15,22 +17,29 @@
 namespace lockstep::gui {
 namespace {
 
-QString progress_text(const StartProgress& progress, bool attaching) {
-  if (progress.size == 0) return attaching ? "Looking for its ranks" : "Waiting for the first rank";
-  if (attaching) return QString("%1 of %2 ranks reached").arg(progress.arrived).arg(progress.size);
+QString progress_text(const Job& job) {
+  const auto [size, started, arrived] = job.progress();
+  if (job.has_cores()) return "Reading their stacks";
+  if (size == 0) return job.attached() ? "Looking for its ranks" : "Waiting for the first rank";
+  if (job.attached()) return QString("%1 of %2 ranks reached").arg(arrived).arg(size);
   return QString("%1 of %2 ranks started, %3 at their first stop")
-      .arg(progress.started)
-      .arg(progress.size)
-      .arg(progress.arrived);
+      .arg(started)
+      .arg(size)
+      .arg(arrived);
 }
 
 QString heading_for(const Job& job) {
-  if (job.start_failure()) {
-    return job.attached() ? "Could not attach to the job" : "The job could not be started";
-  }
+  struct Headings {
+    const char *starting, *failed, *closing;
+  };
+  constexpr std::array kByOrigin{
+      Headings{"Starting the job", "The job could not be started", "Ending the job"},
+      Headings{"Attaching", "Could not attach to the job", "Detaching"},
+      Headings{"Opening the cores", "Could not open the cores", "Closing the cores"}};
+  const Headings& headings = kByOrigin.at(static_cast<std::size_t>(job.origin()));
+  if (job.start_failure()) return headings.failed;
   if (job.name().isEmpty()) return "Lockstep";
-  if (job.phase() >= Job::Phase::Closing) return job.attached() ? "Detaching" : "Ending the job";
-  return job.attached() ? "Attaching" : "Starting the job";
+  return job.phase() >= Job::Phase::Closing ? headings.closing : headings.starting;
 }
 
 QString detail_for(const Job& job) {
@@ -38,7 +47,7 @@ QString detail_for(const Job& job) {
     return (sentence(failure->message) + "\n\n" + sentence(failure->remedy)).trimmed();
   }
   if (job.name().isEmpty()) return "A parallel debugger for MPI jobs";
-  return job.phase() == Job::Phase::Starting ? progress_text(job.progress(), job.attached()) : "";
+  return job.phase() == Job::Phase::Starting ? progress_text(job) : "";
 }
 
 }  // namespace
@@ -70,6 +79,9 @@ StartPage::StartPage(Job& job)
   add_choice("choose_attach", "&Attach to a running job…",
              "Pause all of its ranks, or a few. It runs on when you leave.", icon(Symbol::Attach),
              [this] { ask_for_attach(); });
+  add_choice("choose_cores", "Open &cores…",
+             "See the stacks and values of a job that has crashed, from its core files.",
+             icon(Symbol::Cores), [this] { ask_for_cores(); });
 
   auto* column = new QVBoxLayout;
   column->setSpacing(12);
@@ -114,6 +126,7 @@ void StartPage::propose(const Options& options) {
   const LaunchSpec& launch = options.launch;
   attach_ = options.attach.value_or(
       AttachSpec{.subset = launch.subset, .gdb = launch.gdb, .log_file = launch.log_file});
+  cores_ = options.cores.value_or(CoreSpec{.gdb = launch.gdb, .log_file = launch.log_file});
 }
 
 void StartPage::show_job() {
@@ -151,6 +164,14 @@ void StartPage::ask_for_attach() {
     job_.attach(spec);
   };
   (new AttachDialog(this, attach_, attach))->open();
+}
+
+void StartPage::ask_for_cores() {
+  const auto open = [this](const CoreSpec& spec) {
+    cores_ = spec;
+    job_.open_cores(spec);
+  };
+  (new CoresDialog(this, cores_, open))->open();
 }
 
 }  // namespace lockstep::gui

@@ -12,8 +12,8 @@ class QPushButton;
 
 namespace lockstep::gui {
 
-/// Stands where the source will be. It welcomes the user with Run and Attach, shows the progress of
-/// a start, and offers both again under the reason why one failed.
+/// Stands where the source will be. It welcomes the user with Run, Attach and Open cores, shows the
+/// progress of a start, and offers them again under the reason why one failed.
 class StartPage : public QWidget {
  public:
   explicit StartPage(Job& job);
@@ -26,11 +26,13 @@ class StartPage : public QWidget {
                   const QIcon& picture, std::function<void()> on_click);
   void ask_for_launch();
   void ask_for_attach();
+  void ask_for_cores();
   void show_job();
 
   Job& job_;
   Options options_;
   AttachSpec attach_;
+  CoreSpec cores_;
   std::optional<RunFields> last_run_;  ///< The settings file may not have taken them.
   QLabel* heading_;
   QLabel* line_;

@@ -134,6 +134,25 @@ void draw(QPainter& painter, Symbol symbol) {
       painter.drawPolygon(QPolygonF(QList<QPointF>{{3, 14}, {12, 3}, {21, 14}}));
       block(painter, kPurple, {3, 17, 18, 3.5}, 1);
       break;
+    case Symbol::Why: {
+      block(painter, kAmber, {2, 2, 20, 20}, 10);
+      QPainterPath hook({8.6, 9.4});
+      hook.cubicTo({8.6, 5.2}, {15.4, 5.2}, {15.4, 9.4});
+      hook.cubicTo({15.4, 11.6}, {12, 11.4}, {12, 13.8});
+      painter.strokePath(hook, QPen(Qt::white, 2.2, Qt::SolidLine, Qt::RoundCap));
+      block(painter, Qt::white, {10.6, 16.2, 2.8, 2.8}, 1.4);
+      break;
+    }
+    case Symbol::Cores:
+      block(painter, tint(kDim, 0.55F), {8, 2, 13, 16}, 1.5);
+      block(painter, kRed, {3, 6, 13, 16}, 1.5);
+      stroke(painter, Qt::white, {{6.5, 11}, {12.5, 17}});
+      stroke(painter, Qt::white, {{12.5, 11}, {6.5, 17}});
+      break;
+    case Symbol::Tracepoint:
+      painter.setBrush(kPurple);
+      painter.drawPolygon(QPolygonF(QList<QPointF>{{12, 3}, {21, 12}, {12, 21}, {3, 12}}));
+      break;
     case Symbol::Close:
       stroke(painter, kDim, {{7, 7}, {17, 17}});
       stroke(painter, kDim, {{17, 7}, {7, 17}});
@@ -198,13 +217,20 @@ QIcon icon(Symbol symbol) {
   return result;
 }
 
-QTreeWidget* flat_table(const QString& name, const QStringList& headings) {
+QTreeWidget* plain_table(const QString& name, const QStringList& headings) {
   auto* table = new QTreeWidget;
   table->setObjectName(name);
   table->setHeaderLabels(headings);
   table->setRootIsDecorated(false);
   table->setUniformRowHeights(true);
   table->setAllColumnsShowFocus(true);
+  table->setFrameShape(QFrame::NoFrame);
+  return table;
+}
+
+QTreeWidget* flat_table(const QString& name, const QStringList& headings) {
+  QTreeWidget* table = plain_table(name, headings);
+  table->setFrameShape(QFrame::StyledPanel);
   table->setSortingEnabled(true);
   return table;
 }

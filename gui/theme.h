@@ -60,8 +60,14 @@ enum class Symbol : std::uint8_t {
   Attach,
   Detach,
   Close,
+  Why,
+  Cores,
+  Tracepoint,
 };
 [[nodiscard]] QIcon icon(Symbol symbol);
+
+/// A list with these columns and no frame, for a panel.
+[[nodiscard]] QTreeWidget* plain_table(const QString& name, const QStringList& headings);
 
 /// A list with these columns, which a click on a heading sorts.
 [[nodiscard]] QTreeWidget* flat_table(const QString& name, const QStringList& headings);

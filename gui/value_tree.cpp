@@ -39,14 +39,8 @@ struct Row : QTreeWidgetItem {
 
 const Row& as_row(const QTreeWidgetItem* item) { return dynamic_cast<const Row&>(*item); }
 
-QString text_of(const Answer& answer) {
-  if (const auto* text = std::get_if<Text>(&answer)) return one_line(text->text);
-  const auto* failure = std::get_if<Failure>(&answer);
-  return failure != nullptr ? u'<' + one_line(failure->message) + u'>' : QString();
-}
-
 void show_answer(Row& row, const Answer& answer) {
-  row.value = text_of(answer);
+  row.value = answer_text(answer);
   row.setText(ValueTree::Value, row.value.left(kLongestCell));
   row.setToolTip(ValueTree::Value, plain_tooltip(row.value));
   if (std::holds_alternative<Text>(answer)) {
@@ -72,7 +66,7 @@ QIcon plot(const Merged<Answer>& values, qreal pixel_ratio) {
   std::vector<Entry<double>> numbers;
   for (const auto& [answer, ranks] : values.by_value()) {
     bool is_number = false;
-    const double number = text_of(answer).toDouble(&is_number);
+    const double number = answer_text(answer).toDouble(&is_number);
     if (is_number && std::isfinite(number)) numbers.push_back({ranks, number});
   }
   if (numbers.size() < 2) return {};
@@ -106,7 +100,7 @@ class ValueTree::Editor : public QStyledItemDelegate {
 
   QWidget* createEditor(QWidget* parent, const QStyleOptionViewItem& /*option*/,
                         const QModelIndex& index) const override {
-    return index.column() == Value ? new QLineEdit(parent) : nullptr;
+    return index.column() == Value && tree_.job_.live() ? new QLineEdit(parent) : nullptr;
   }
 
   void setEditorData(QWidget* editor, const QModelIndex& index) const override {

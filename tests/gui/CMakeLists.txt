@@ -37,8 +37,10 @@ target_compile_definitions(lockstep_window_driver PUBLIC
   LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOCKSTEP_BUILD_DIR="${PROJECT_BINARY_DIR}"
   LOCKSTEP_MPIEXEC="${LOCKSTEP_GUI_MPIEXEC}" LOCKSTEP_GUI="${LOCKSTEP_LIBEXEC_DIR}/lockstep-gui")
 
-foreach(name attach_test debugging_test lifecycle_test run_test)
+foreach(name attach_test cores_test debugging_test hangs_test lifecycle_test run_test)
   gui_test(${name} lockstep_window_driver)
   add_dependencies(gui_${name}
     gui_test_programs examples lockstep-gui lockstep-daemon lockstep-probe lockstep-starter)
 endforeach()
+target_link_libraries(gui_cores_test PRIVATE lockstep_job_harness)
+add_dependencies(gui_cores_test test_programs)

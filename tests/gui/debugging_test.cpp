@@ -45,6 +45,37 @@ class DebuggingTest : public QObject {
     QCOMPARE(ui.output(), QStringList{"rank 1: hello from rank 1 of 3"});
   }
 
+  void traces_values_and_runs_on() {
+    const char* source = "examples/wave_c.c";
+    const QString at_start = QString("wave_c.c:%1").arg(line_of(source, "double start ="));
+    auto ui = WindowDriver::with_options({"--trace-at=" + at_start + ",rank,size", LOCKSTEP_MPIEXEC,
+                                          "-n", "2", LOCKSTEP_BUILD_DIR "/examples/wave_c", "600"});
+    EVENTUALLY(ui.rows("breakpoints").contains(at_start + " (traces)"));
+    EVENTUALLY(ui.viewed_line() > 0);
+    const int counting = line_of(source, "steps++");
+    ui.source()->go_to_line(counting);
+    ui.press(Qt::Key_T, Qt::ControlModifier);
+    QVERIFY(ui.find<QLineEdit>("trace_location")->text().endsWith(QString(":%1").arg(counting)));
+    ui.type("trace_expressions", "steps, nothing", false);
+    ui.type("trace_visits", "2:x");
+    QVERIFY(ui.banner("problem").contains("not a count of visits"));
+    ui.type("trace_visits", "2:2");
+    EVENTUALLY(ui.source()->marks().contains(counting));
+    QVERIFY(ui.source()->marks().at(counting).only_traces);
+
+    ui.press(Qt::Key_F9);
+    EVENTUALLY(ui.rows("traces").contains("hits are left out here"));
+    QVERIFY2(ui.rows("traces").startsWith("2 | 0-1 | 1 | <No symbol"),
+             qPrintable(ui.rows("traces")));
+    QVERIFY(ui.rows("traces").contains("\n4 | 0-1 | 3 | "));
+    QCOMPARE(ui.job.ranks_that_are(Status::Running).size(), 2U);
+    ui.click("stop_tracing");
+    EVENTUALLY_EQUAL(ui.job.breakpoints().size(), 1U);
+    QVERIFY(ui.rows("traces").startsWith("2 | 0-1 | 1 | "));
+    QTest::keyClick(ui.find<QWidget>("tracepoints"), Qt::Key_Up);
+    QCOMPARE(ui.rows("traces"), "1 | 0-1 | [0] 0   [1] 1 | 2");
+  }
+
   void quick_presses_keep_the_ranks_together() {
     WindowDriver ui(mpi_line(3, "examples/hello"));
     const int first = line_of("examples/hello.c", "MPI_Comm_rank");

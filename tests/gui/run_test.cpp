@@ -1,5 +1,6 @@
 // Starts jobs through the welcome window and the Run dialog.
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QLabel>
 #include <QPlainTextEdit>
@@ -80,6 +81,26 @@ class RunTest : public QObject {
     ui.click("choose_run");
     QCOMPARE(ui.find<QSpinBox>("run_processes")->value(), 2);
     QCOMPARE(command(ui), shown);
+  }
+
+  void tracks_mpi_and_keeps_what_an_older_file_holds() {
+    write_file(
+        run_settings_path(),
+        R"({"format": 1, "processes": 2, "arguments": "old", "program": ")" LOCKSTEP_BUILD_DIR
+        R"(/examples/hello"})");
+    {
+      WindowDriver ui({});
+      ui.click("choose_run");
+      QVERIFY(!ui.find<QCheckBox>("run_track_mpi")->isChecked());
+      ui.click("run_track_mpi");
+      ui.click("run");
+      EVENTUALLY_EQUAL(ui.values("locals", "argc"), "2 [0-1]");
+      QVERIFY(ui.job.spec().track_mpi);
+    }
+    WindowDriver ui({});
+    ui.click("choose_run");
+    QVERIFY(ui.find<QCheckBox>("run_track_mpi")->isChecked());
+    QVERIFY(command(ui).endsWith("hello old"));
   }
 
   void runs_a_subset_from_main_and_adds_to_it() {

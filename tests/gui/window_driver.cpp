@@ -60,6 +60,7 @@ WindowDriver::WindowDriver(Options options, JobInput input) : window(job, option
   QAbstractItemModel* log = find<QAbstractItemView>("output")->model();
   new QAbstractItemModelTester(log, log);
   window.show();
+  window.activateWindow();  // On a display with no window manager, nothing else does.
   if (!QTest::qWaitForWindowActive(&window)) throw std::runtime_error("the window did not open");
   window.start(options);
 }
