@@ -95,8 +95,8 @@ void CoreDaemon::announce() {
   for (std::size_t i = 0; i < count; ++i) {
     const Rank rank = numbers.ranks[i];
     ranks_[rank] = std::make_unique<CoreRank>(
-        rank, std::move(images_[i]),
-        [this, slot = i * gdbs_for(count) / count] { return gdb_in(slot); });
+        rank, claims[i].job_size != 0 ? claims[i].job_size : numbers.job_size,
+        std::move(images_[i]), [this, slot = i * gdbs_for(count) / count] { return gdb_in(slot); });
     events.states.add(RankSet::of(rank), ranks_[rank]->state());
   }
   events.notices = describe_flaws(ranks_, program_);

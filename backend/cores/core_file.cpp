@@ -41,6 +41,10 @@ std::string bytes_at(const UniqueFd& fd, std::uint64_t offset, std::uint64_t siz
   return bytes;
 }
 
+std::int64_t time_written(const struct stat& status) {
+  return (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec;
+}
+
 bool begins_as_core(std::string_view start) {
   return start.starts_with(ELFMAG) && struct_at<Elf64_Half>(start, EI_NIDENT) == ET_CORE;
 }
@@ -74,7 +78,7 @@ Result<std::unique_ptr<CoreFile>> CoreFile::open(const std::string& path) {
   }
   if (!S_ISREG(status.st_mode)) return fail("is not a core file");
   std::unique_ptr<CoreFile> core(new CoreFile(path, std::move(fd)));
-  core->written_ = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec;
+  core->written_ = time_written(status);
   if (auto read = core->read_headers(status.st_size); !read) return fail(read.error());
   if (core->threads_.empty() || core->files_.empty()) {
     if (!core->truncated_) return fail("is damaged: it does not list its threads and files");
@@ -164,6 +168,11 @@ void CoreFile::read_file_list(std::string_view note) {
 
 std::string CoreFile::plain_path() const {
   return fmt::format("/proc/{}/fd/{}", getpid(), fd_.get());
+}
+
+bool CoreFile::is_older_than(const std::string& path) const {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && written_ < time_written(status);
 }
 
 Address CoreFile::auxiliary_value(Address type) const {

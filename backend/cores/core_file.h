@@ -35,6 +35,7 @@ class CoreFile {
   [[nodiscard]] std::string plain_path() const;
   /// Nanoseconds since the epoch.
   [[nodiscard]] std::int64_t written() const { return written_; }
+  [[nodiscard]] bool is_older_than(const std::string& path) const;
   [[nodiscard]] bool truncated() const { return truncated_; }
 
   [[nodiscard]] pid_t pid() const { return pid_; }

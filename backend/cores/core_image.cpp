@@ -141,7 +141,9 @@ void CoreImage::add_file(const proc::Mapping& first, const std::string& program,
   }
   if (is_program && file != nullptr) {
     program_path_ = file->module->path();
-    program_ = dumped ? Program::Given : Program::Unchecked;
+    // Without a build id, a small change to the code can leave the headers as they were.
+    const bool sure = dumped && (!dumped->build_id.empty() || !core_->is_older_than(program_path_));
+    program_ = sure ? Program::Given : Program::Unchecked;
     if (!program.empty() && program_path_ != program) program_ = Program::Another;
   }
   if (file == nullptr && !dumped) {

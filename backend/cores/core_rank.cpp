@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/mpi/observer.h"
 #include "common/base/overloaded.h"
 
 namespace lockstep {
@@ -23,9 +24,9 @@ void explain_refusal(Failure& failure) {
 
 }  // namespace
 
-CoreRank::CoreRank(Rank rank, std::unique_ptr<CoreImage> image,
+CoreRank::CoreRank(Rank rank, Rank job_size, std::unique_ptr<CoreImage> image,
                    std::function<Result<CoreGdb*>()> find_gdb)
-    : rank_(rank), image_(std::move(image)), find_gdb_(std::move(find_gdb)) {
+    : rank_(rank), job_size_(job_size), image_(std::move(image)), find_gdb_(std::move(find_gdb)) {
   const CoreFile& core = image_->core();
   debuggee_ =
       std::make_shared<Debuggee>(Memory([this](Address address, std::span<std::byte> into) {
@@ -78,6 +79,7 @@ void CoreRank::perform(const Action& action) {
           [&](const SampleStacks& request) {
             finish(stacks_of(threads(request.threads != SampleStacks::Threads::Main), request));
           },
+          [&](const GetQueues&) { finish(queues()); },
           [&](const SelectFrame& request) { stopped.perform(request); },
           [&](const Evaluate& request) { stopped.perform(request); },
           [&](const GetLocals& request) { stopped.perform(request); },
@@ -114,6 +116,19 @@ ThreadViews CoreRank::threads(bool all) const {
     if (!all) break;
   }
   return views;
+}
+
+MessageQueues CoreRank::queues() const {
+  // Memory that cannot be read would pass for an empty queue.
+  if (image_->core().truncated()) return {.limitation = "The core is truncated."};
+  if (std::ranges::any_of(image_->modules(), [](const LoadedModule& loaded) {
+        return loaded.module->owner() == CodeOwner::Mpi && CoreImage::is_stand_in(*loaded.module);
+      })) {
+    return {.limitation = "The job's MPI library is missing here, or of another build."};
+  }
+  mpi::Observer observer;
+  observer.prepare(*debuggee_);
+  return observer.queues(*debuggee_, threads(true), {rank_, job_size_});
 }
 
 void CoreRank::with_gdb(std::function<void(Inferior&)> then) {

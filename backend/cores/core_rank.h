@@ -18,7 +18,8 @@ class CoreRank {
   using OnReply = std::function<void(Reply)>;
 
   /// `find_gdb` gives the gdb that is to hold this core, alive.
-  CoreRank(Rank rank, std::unique_ptr<CoreImage> image, std::function<Result<CoreGdb*>()> find_gdb);
+  CoreRank(Rank rank, Rank job_size, std::unique_ptr<CoreImage> image,
+           std::function<Result<CoreGdb*>()> find_gdb);
 
   /// `done` is called exactly once, perhaps at once.
   void handle(const Action& action, OnReply done);
@@ -39,10 +40,12 @@ class CoreRank {
   void finish(Answer answer, std::map<std::string, Variable> variables = {});
   [[nodiscard]] Backtrace walk(const CoreFile::Thread& thread) const;
   [[nodiscard]] ThreadViews threads(bool all) const;
+  [[nodiscard]] MessageQueues queues() const;
   void with_gdb(std::function<void(Inferior&)> then);
   void on_gdb_lost(const std::string& cause, bool by_this_core, bool by_another);
 
   Rank rank_;
+  Rank job_size_;
   std::unique_ptr<CoreImage> image_;
   std::shared_ptr<Debuggee> debuggee_;
   std::function<Result<CoreGdb*>()> find_gdb_;

@@ -42,8 +42,8 @@ std::optional<Error> worst_flaw(const CoreRank& rank, const std::string& program
                  "Open the cores where the job ran, or copy that file beside the program."};
   }
   if (image.program() == CoreImage::Program::Unchecked) {
-    return Error{fmt::format("dumped without build ids, so {} is taken on trust", used),
-                 "Keep bit 4 of /proc/PID/coredump_filter set."};
+    return Error{fmt::format("no build id to check, so {} may be another build", used),
+                 "Link with -Wl,--build-id, and keep bit 4 of /proc/PID/coredump_filter set."};
   }
   if (const Frame place = rank.state().place;
       !place.has_source() && place.owner == CodeOwner::User) {

@@ -109,6 +109,11 @@ TEST_CASE("gcore's cores of a hung job show where each rank waits", "[gcores]") 
   DebugRun ddt(cores(folder.path(), program("deadlock", mpi)));
   CHECK(ddt.run("status").fold("state reason at") == "0-1: stopped pause " + receive);
   CHECK(ddt.print("partner") == "0: 1; 1: 0");
+  if (mpi == Mpi::OpenMpi) {
+    CHECK_THAT(run_script("queues", cores(folder.path(), program("deadlock"))).output,
+               Contains("[0] receive from 1, tag 7") && Contains("[1] receive from 0, tag 7"));
+  }
+  CHECK_THAT(ddt.ask("why").json, Contains("needs a live process"));
   CHECK(warnings(ddt).empty());
 
   // gcore writes its notes last.
