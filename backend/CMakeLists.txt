@@ -22,7 +22,9 @@ lockstep_library(backend
     layouts/compiled_layouts.cpp layouts/type_layouts.cpp
     mpi/call_arguments.cpp mpi/evidence.cpp mpi/library.cpp mpi/observer.cpp mpi/open_mpi.cpp
     mpi/recorded.cpp mpi/return_watch.cpp mpi/unprepared.cpp
-    process/memory.cpp process/proc_files.cpp process/thread_usage.cpp
+    process/memory.cpp process/proc_files.cpp process/process_facts.cpp process/thread_usage.cpp
+    python/code_objects.cpp python/python_frames.cpp python/python_layout.cpp
+    queues/queue_host.cpp queues/queue_library.cpp
     stacks/address_space.cpp stacks/backtrace.cpp stacks/code_owner.cpp stacks/debug_info.cpp
     stacks/elf_file.cpp stacks/module.cpp stacks/thread_view.cpp stacks/unwind_rule.cpp
   PUBLIC lockstep_tree lockstep_rendezvous PkgConfig::LIBDW

@@ -67,9 +67,10 @@ void trap_main(Debuggee& debuggee, const LoadedModule& program) {
 
 /// Where MPI_Init returns to the code that called it, through any bindings or profiling layers.
 Address return_from_mpi(const Backtrace& trace) {
+  const auto& frames = trace.native_frames();
   const auto caller = std::ranges::find_if(
-      trace.frames, [](const WalkedFrame& walked) { return walked.frame.owner != CodeOwner::Mpi; });
-  return caller != trace.frames.end() ? caller->pc : 0;
+      frames, [](const WalkedFrame& walked) { return walked.frame.owner != CodeOwner::Mpi; });
+  return caller != frames.end() ? caller->pc : 0;
 }
 
 }  // namespace

@@ -91,6 +91,7 @@ class RankController : private InferiorListener {
   void perform(const GetMpiCall& request);
   void perform(const Observe& request);
   void perform(const GetQueues& request);
+  void perform(const GetProcessFacts& request);
   /// The rank stands still during `then`, which must finish the task.
   void look(bool all_threads, OnThreads then);
   void look_while_held(pid_t only, OnThreads then);

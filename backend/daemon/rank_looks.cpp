@@ -5,6 +5,7 @@
 #include "backend/daemon/rank_controller.h"
 #include "backend/gdb/inspection.h"
 #include "backend/process/proc_files.h"
+#include "backend/process/process_facts.h"
 
 namespace lockstep {
 namespace {
@@ -98,6 +99,13 @@ void RankController::perform(const GetQueues& /*request*/) {
   look(true, [this](const ThreadViews& threads) {
     finish(observer_.queues(*debuggee_, threads, {rank_, node_.job_size}));
   });
+}
+
+void RankController::perform(const GetProcessFacts& request) {
+  if (!debuggee_) return finish(Failure::unavailable(state_.status));
+  ProcessFacts facts = read_process_facts(debuggee_->pid(), request);
+  if (facts.fields.empty()) return finish(Failure::unavailable(Status::Exited));
+  finish(std::move(facts));
 }
 
 }  // namespace lockstep

@@ -103,8 +103,8 @@ bool Inferior::want(const std::string& identifier) {
 
 void Inferior::load_symbols_for(const Backtrace& trace, std::size_t level, Callback then) {
   std::vector<const Module*> on_stack;
-  for (std::size_t i = 0; i <= level && i < trace.frames.size(); ++i) {
-    const Module* module = trace.frames[i].module;
+  for (std::size_t i = 0; i <= level && i < trace.native_frames().size(); ++i) {
+    const Module* module = trace.native_frames()[i].module;
     if (module != nullptr && !module->has_source()) on_stack.push_back(module);
   }
   if (on_stack.empty()) return load_symbols(std::move(then));

@@ -17,8 +17,9 @@ constexpr std::size_t kExtraGdbFrames = 64;
 
 /// How many leading frames share the innermost one's machine frame.
 std::size_t innermost_count(const Backtrace& trace) {
+  const auto& frames = trace.native_frames();
   std::size_t count = 1;
-  while (count < trace.frames.size() && trace.frames[count - 1].frame.inlined) ++count;
+  while (count < frames.size() && frames[count - 1].frame.inlined) ++count;
   return count;
 }
 
@@ -170,7 +171,7 @@ void evaluate_in(Inferior& inferior, const std::string& context, const Evaluate&
 void select_frame(Inferior& inferior, const Stop& stop, std::size_t level,
                   std::function<void(Result<std::string>)> done) {
   find_gdb_frame(
-      inferior, stop, level,
+      inferior, stop, stop.trace.native_level(level),
       [&inferior, tid = stop.tid, done = std::move(done)](const Result<std::size_t>& number) {
         const Inferior::Thread* thread = inferior.thread_with_tid(tid);
         if (thread == nullptr) return done(fail("the thread has ended"));
@@ -244,7 +245,7 @@ void find_gdb_frame(Inferior& inferior, const Stop& stop, std::size_t level,
   inferior.load_symbols_for(stop.trace, level, [&inferior, &stop, level, done = std::move(done)] {
     const Inferior::Thread* thread = inferior.thread_with_tid(stop.tid);
     if (thread == nullptr) return done(fail("the thread has ended"));
-    const Address pc = stop.trace.frames[level].pc;
+    const Address pc = stop.trace.native_frames()[level].pc;
     const Site* site = inferior.debuggee().space.site_at(pc);
     if (level == 0 && (site == nullptr || site->frames.size() == 1)) return done(0);
 
@@ -259,7 +260,7 @@ void find_gdb_frame(Inferior& inferior, const Stop& stop, std::size_t level,
         if (listed[i]["addr"].number() == pc) theirs.push_back(i);
       }
       if (theirs.empty()) return done(fail("gdb cannot unwind the stack to this frame"));
-      const auto& ours = stop.trace.frames;
+      const auto& ours = stop.trace.native_frames();
       auto index = std::ranges::count(std::span(ours).first(level), pc, &WalkedFrame::pc);
       if (const auto inner = innermost_count(stop.trace); level < inner) {
         std::size_t their_inner = 0;
@@ -295,7 +296,7 @@ void evaluate(Inferior& inferior, const Stop& stop, std::size_t level, const Eva
   };
   // A command of the user's may look at any frame.
   const bool whole_stack = request.kind == Evaluate::Kind::GdbCommand;
-  inferior.load_symbols_for(stop.trace, whole_stack ? stop.trace.frames.size() : 0, run);
+  inferior.load_symbols_for(stop.trace, whole_stack ? Backtrace::kMostFrames : 0, run);
 }
 
 void evaluate_at_once(Inferior& inferior, const Inferior::Thread& thread, const Frame& frame,
@@ -311,24 +312,24 @@ void read_locals(Inferior& inferior, const Stop& stop, std::size_t level,
   select_frame(inferior, stop, level,
                [&inferior, done = std::move(done)](const Result<std::string>& context) {
                  if (!context) return done(fail(context.error()));
-                 inferior.send(fmt::format("-stack-list-variables {} --all-values", *context),
-                               [done](const GdbReply& reply) {
-                                 if (!reply.ok) return done(fail(reply.error()));
-                                 std::vector<Local> locals;
-                                 std::size_t arguments = 0;
-                                 // Inner blocks come first, and hide variables of the same name
-                                 // further out.
-                                 for (const auto& variable : reply.results["variables"].items) {
-                                   const std::string& name = variable["name"].text;
-                                   if (std::ranges::count(locals, name, &Local::name) > 0) continue;
-                                   const std::size_t position =
-                                       variable["arg"].number() != 0 ? arguments++ : locals.size();
-                                   locals.insert(
-                                       locals.begin() + static_cast<std::ptrdiff_t>(position),
-                                       {name, local_value(variable["value"].text)});
-                                 }
-                                 done(std::move(locals));
-                               });
+                 inferior.send(
+                     fmt::format("-stack-list-variables {} --all-values", *context),
+                     [done](const GdbReply& reply) {
+                       if (!reply.ok) return done(fail(reply.error()));
+                       std::vector<Local> locals;
+                       std::size_t arguments = 0;
+                       // Inner blocks come first, and hide variables of the same name
+                       // further out.
+                       for (const auto& variable : reply.results["variables"].items) {
+                         const std::string& name = variable["name"].text;
+                         if (std::ranges::count(locals, name, &Local::name) > 0) continue;
+                         const bool is_argument = variable["arg"].number() != 0;
+                         const std::size_t position = is_argument ? arguments++ : locals.size();
+                         locals.insert(locals.begin() + static_cast<std::ptrdiff_t>(position),
+                                       {name, local_value(variable["value"].text), is_argument});
+                       }
+                       done(std::move(locals));
+                     });
                });
 }
 

@@ -16,7 +16,7 @@ namespace lockstep {
 void capture_stack(Inferior& inferior, int thread, const std::optional<arch::Registers>& same_frame,
                    std::function<void(Stop)> done);
 
-/// Gives gdb's number for one of the walker's frames. gdb numbers frames differently
+/// Gives gdb's number for one of the walker's native frames. gdb numbers frames differently
 /// where it knows of more, such as tail calls, so they are matched by address.
 void find_gdb_frame(Inferior& inferior, const Stop& stop, std::size_t level,
                     std::function<void(Result<std::size_t>)> done);
@@ -32,6 +32,7 @@ void evaluate_at_once(Inferior& inferior, const Inferior::Thread& thread, const 
 struct Local {
   std::string name;
   Answer value;
+  bool is_argument = false;
 };
 /// Arguments first.
 void read_locals(Inferior& inferior, const Stop& stop, std::size_t level,

@@ -95,13 +95,19 @@ void RunControl::begin(ResumeMode mode, std::size_t level) {
     }
     return start("-exec-continue");
   }
+  if (frames[mode == ResumeMode::Finish ? level : position_.shown_level()].frame.is_python()) {
+    return refuse({"Python code cannot be stepped through",
+                   "Use continue, with a breakpoint in native code."});
+  }
   if (mode == ResumeMode::Finish) {
-    if (level + 1 >= frames.size()) {
+    const auto& native = position_.trace.native_frames();
+    const std::size_t native_level = position_.trace.native_level(level);
+    if (native_level + 1 >= native.size()) {
       return refuse({frame_name(frames[level].frame) + " is the outermost frame",
                      "Use continue to leave it."});
     }
-    plan_ = {mode, frames[level + 1]};
-    return return_from(level);
+    plan_ = {mode, native[native_level + 1]};
+    return return_from(native_level);
   }
   const WalkedFrame& origin = frames[position_.shown_level()];
   if (!origin.frame.has_source()) {

@@ -11,7 +11,7 @@ bool can_stop_in(const Frame& frame) {
 
 StepPlan::Move return_to(const Backtrace& trace, std::size_t level) {
   // Only a real call returns, not an inlined one.
-  while (level > 1 && trace.frames[level - 1].frame.inlined) --level;
+  while (level > 1 && trace.native_frames()[level - 1].frame.inlined) --level;
   return {StepPlan::Move::Kind::ReturnFrom, level - 1};
 }
 
@@ -25,7 +25,7 @@ StepPlan::Move StepPlan::next_move(const Backtrace& trace, bool move_done) {
 }
 
 StepPlan::Move StepPlan::carry_on(const Backtrace& trace) {
-  const auto& frames = trace.frames;
+  const auto& frames = trace.native_frames();
   // After an exception, another function can have its frame where the origin's was.
   const auto activation = std::ranges::find_if(frames, [this](const WalkedFrame& walked) {
     return walked.frame_address == origin_.frame_address && walked.module == origin_.module;
@@ -39,7 +39,7 @@ StepPlan::Move StepPlan::carry_on(const Backtrace& trace) {
 }
 
 StepPlan::Move StepPlan::after_leaving_line(const Backtrace& trace) {
-  const auto& frames = trace.frames;
+  const auto& frames = trace.native_frames();
   if (mode_ == ResumeMode::Finish || can_stop_in(frames.front().frame)) return {Move::Kind::Report};
   // A callback has returned into a library, or main into the C library.
   const auto caller = std::ranges::find_if(frames, can_stop_in, &WalkedFrame::frame);

@@ -30,12 +30,18 @@ Result<std::size_t> level_for(const SelectFrame& request, std::ptrdiff_t current
 
 std::map<std::string, Variable> variables_of(Rank rank, std::vector<Local> locals) {
   std::map<std::string, Variable> variables;
-  for (auto& [name, value] : locals) {
-    Variable variable{static_cast<int>(variables.size())};
+  for (auto& [name, value, is_argument] : locals) {
+    Variable variable{.position = static_cast<int>(variables.size()), .is_argument = is_argument};
     variable.values.add(RankSet::of(rank), std::move(value));
     variables.emplace(name, std::move(variable));
   }
   return variables;
+}
+
+Failure no_python_values() {
+  return Failure::rejected(Error{"this is a Python frame, and its values cannot be read",
+                                 "Select a native frame with up or down."}
+                               .text());
 }
 
 }  // namespace
@@ -49,6 +55,8 @@ void StoppedRank::perform(const SelectFrame& request) const {
 }
 
 void StoppedRank::perform(const Evaluate& request) const {
+  if (stop.trace.frames[level].frame.is_python() && request.kind != Evaluate::Kind::GdbCommand)
+    return finish(no_python_values(), {});
   const Evaluate for_gdb = is_fortran_file(stop.trace.frames[level].frame.file)
                                ? protect_fortran_names(request)
                                : request;
@@ -59,6 +67,7 @@ void StoppedRank::perform(const Evaluate& request) const {
 }
 
 void StoppedRank::perform(const GetLocals& /*request*/) const {
+  if (stop.trace.frames[level].frame.is_python()) return finish(no_python_values(), {});
   if (!stop.trace.frames[level].frame.has_source()) {
     const Error none{"this frame has no debug information", "Select another, or compile with -g."};
     return finish(Failure::rejected(none.text()), {});

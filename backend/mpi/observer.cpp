@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/queues/queue_library.h"
+
 namespace lockstep::mpi {
 namespace {
 
@@ -69,7 +71,8 @@ void Observer::prepare(Debuggee& debuggee) {
 MessageQueues Observer::queues(Debuggee& debuggee, const ThreadViews& threads,
                                RankIdentity identity) const {
   if (!library_) return {.limitation = "The program has not loaded an MPI."};
-  return queues_in(gather_evidence(debuggee, *library_, threads, identity));
+  return mqs::with_queue_library(queues_in(gather_evidence(debuggee, *library_, threads, identity)),
+                                 debuggee, *library_, identity);
 }
 
 Activity Observer::observe(Debuggee& debuggee, const ThreadViews& threads, RankIdentity identity,

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "backend/python/python_frames.h"
 #include "backend/stacks/code_owner.h"
 
 namespace lockstep {
@@ -49,6 +50,7 @@ Backtrace Backtrace::walk(AddressSpace& space, const Memory& memory, const arch:
   bool at_return_address = false;
   CodeOwner callee = CodeOwner::Runtime;
   bool met_user = false;
+  std::optional<std::size_t> program_frames;
 
   while (trace.frames.size() < kMostFrames) {
     const Address pc = registers.pc();
@@ -72,12 +74,12 @@ Backtrace Backtrace::walk(AddressSpace& space, const Memory& memory, const arch:
           {frame, pc, frame_address, loaded != nullptr ? loaded->module : nullptr});
     }
     if (frame_address == 0) break;
-    if (rule->is_outermost() || site.frames.back().function == "main") {
-      if (site.is_start_up && trace.frames.size() > trace.frames_not_begun + 1)
-        trace.frames.pop_back();
+    if (!program_frames && (rule->is_outermost() || site.frames.back().function == "main")) {
+      const bool hides = site.is_start_up && trace.frames.size() > trace.frames_not_begun + 1;
+      program_frames = trace.frames.size() - (hides ? 1 : 0);
       trace.truncated = false;
-      break;
     }
+    if (rule->is_outermost()) break;
     const auto caller = rule->caller(registers, frame_address, read);
     // A signal handler may run on a stack of its own. Any other caller lies further up.
     if (!caller.get(arch::kProgramCounter) ||
@@ -87,7 +89,23 @@ Backtrace Backtrace::walk(AddressSpace& space, const Memory& memory, const arch:
     at_return_address = !rule->is_signal_frame();
     registers = caller;
   }
+  while (trace.frames.size() > program_frames.value_or(trace.frames.size())) trace.drop_outermost();
+  python::weave_frames(trace, space, memory, start.sp());
   return trace;
+}
+
+void Backtrace::drop_outermost() {
+  start_up.insert(start_up.begin(), std::move(frames.back().frame));
+  frames.pop_back();
+}
+
+std::size_t Backtrace::native_level(std::size_t level) const {
+  if (unwoven.empty() || level == 0) return level;
+  const WalkedFrame& wanted = frames[level];
+  const auto found = std::ranges::find_if(unwoven, [&wanted](const WalkedFrame& walked) {
+    return walked.frame_address == wanted.frame_address && walked.frame == wanted.frame;
+  });
+  return found != unwoven.end() ? found - unwoven.begin() : 0;
 }
 
 Stack Backtrace::stack(int thread) const {

@@ -31,6 +31,11 @@ struct Backtrace {
   /// In the frame from which the thread has called MPI, as they will be when that call returns.
   std::optional<arch::Registers> mpi_caller;
 
+  /// The frames outside `frames`, which only start the program.
+  std::vector<Frame> start_up;
+  /// `frames` as they were before Python's were put among them. Otherwise empty.
+  std::vector<WalkedFrame> unwoven;
+
   /// Unwinds from `start`, in which only the program counter and stack pointer must be known.
   /// It stops short, as `truncated`, sooner than guess.
   [[nodiscard]] static Backtrace walk(AddressSpace& space, const Memory& memory,
@@ -38,8 +43,20 @@ struct Backtrace {
 
   void drop_innermost(std::size_t count) {
     frames.erase(frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(count));
+    if (!unwoven.empty())
+      unwoven.erase(unwoven.begin(), unwoven.begin() + static_cast<std::ptrdiff_t>(count));
     frames_not_begun = 0;
   }
+
+  /// Moves it to `start_up`.
+  void drop_outermost();
+
+  /// The frames that the processor and gdb know.
+  [[nodiscard]] const std::vector<WalkedFrame>& native_frames() const {
+    return unwoven.empty() ? frames : unwoven;
+  }
+  /// Where `frames[level]` is among those. 0 for a Python frame.
+  [[nodiscard]] std::size_t native_level(std::size_t level) const;
 
   /// The frames in terms that hold across ranks.
   [[nodiscard]] Stack stack(int thread) const;

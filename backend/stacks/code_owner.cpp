@@ -52,7 +52,15 @@ CodeOwner owner_of_library(std::string_view file_name) {
            "libubsan.",  "libtsan.",   "[vdso]"})) {
     return CodeOwner::Runtime;
   }
-  return CodeOwner::User;
+  return is_python_runtime(file_name) ? CodeOwner::Runtime : CodeOwner::User;
+}
+
+bool is_python_runtime(std::string_view file_name) {
+  // As in MPI.cpython-311-x86_64-linux-gnu.so.
+  if (file_name.starts_with("MPI.") && file_name.ends_with(".so")) return true;
+  if (file_name.starts_with("libpython3")) return true;
+  return strip_prefix(file_name, {"python"}) &&
+         file_name.find_first_not_of("0123456789.dmt") == std::string_view::npos;
 }
 
 bool is_system_path(std::string_view path) {

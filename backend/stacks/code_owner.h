@@ -12,6 +12,9 @@ namespace lockstep {
 /// `User` for any library that is not known to be part of an MPI or of a language's run time.
 [[nodiscard]] CodeOwner owner_of_library(std::string_view file_name);
 
+/// CPython itself, or mpi4py's compiled part.
+[[nodiscard]] bool is_python_runtime(std::string_view file_name);
+
 /// Under /usr/lib, /usr/bin and the like.
 [[nodiscard]] bool is_system_path(std::string_view path);
 

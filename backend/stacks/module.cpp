@@ -44,6 +44,7 @@ bool has_dwarf(const ElfFile& file) {
 
 Module::Module(std::string path, std::unique_ptr<ElfFile> elf)
     : path_(std::move(path)), elf_(std::move(elf)), owner_(owner_of_library(name())) {
+  if (path_.find("/lib-dynload/") != std::string::npos) owner_ = CodeOwner::Runtime;  // Python's.
   // The run time's and MPI's own debug information is never read: it is large, and their lines
   // would only split stacks that are alike.
   if (owner_ != CodeOwner::User) return;

@@ -10,7 +10,9 @@ ThreadStacks stacks_of(const ThreadViews& threads, const SampleStacks& request) 
   for (const auto& [tid, number, trace] : threads) {
     if (request.threads == SampleStacks::Threads::Own && number > 1 && trace.is_mpi_helper())
       continue;
-    answer.stacks.push_back(trace.stack(number));
+    auto& frames = answer.stacks.emplace_back(trace.stack(number)).frames;
+    if (request.beyond_main)
+      frames.insert(frames.end(), trace.start_up.begin(), trace.start_up.end());
   }
   return answer;
 }

@@ -20,7 +20,11 @@ struct Frame {
   CodeOwner owner = CodeOwner::User;
   bool inlined = false;
 
+  static constexpr const char* kPythonModule = "<python>";
+
   [[nodiscard]] bool has_source() const { return line > 0; }
+  /// It is the interpreter's, so gdb knows nothing of it.
+  [[nodiscard]] bool is_python() const { return module == kPythonModule; }
   auto operator<=>(const Frame&) const = default;
 };
 

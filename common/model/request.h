@@ -48,6 +48,7 @@ struct SampleStacks {
     All
   };
   Threads threads = Threads::Main;
+  bool beyond_main = false;  ///< With the frames that only start the program.
 };
 
 /// `Activity`, since the last such request. A running rank is paused as for `SampleStacks`.
@@ -57,6 +58,12 @@ struct Observe {
 
 /// `MessageQueues`. A running rank is paused as for `SampleStacks`.
 struct GetQueues {};
+
+/// `ProcessFacts`. The rank is not disturbed.
+struct GetProcessFacts {
+  bool open_files = false;
+  bool mappings = false;
+};
 
 /// `Text` with the MPI call that a running rank is in, empty outside MPI. The rank runs on.
 struct GetMpiCall {};
@@ -99,8 +106,8 @@ struct ChangeBreakpoint {
 };
 
 using Action = std::variant<Resume, Pause, AbandonCalls, Kill, Detach, SendSignal, GetStack,
-                            SampleStacks, Observe, GetQueues, GetMpiCall, SelectFrame, Evaluate,
-                            GetLocals, SetBreakpoint, ChangeBreakpoint>;
+                            SampleStacks, Observe, GetQueues, GetProcessFacts, GetMpiCall,
+                            SelectFrame, Evaluate, GetLocals, SetBreakpoint, ChangeBreakpoint>;
 
 struct Request {
   RankSet ranks;

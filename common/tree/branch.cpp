@@ -12,6 +12,8 @@ namespace {
 
 // Counted in beats, not time, so that suspending this process loses no child.
 constexpr int kMostSilentBeats = 24;
+// A look is over in a moment, and to give up on a node then loses nothing but its answer.
+constexpr int kMostSilentBeatsInLook = 5;
 
 }  // namespace
 
@@ -145,7 +147,8 @@ void Branch::check_heartbeats() {
   heartbeat_.start(kHeartbeatInterval, [this] { check_heartbeats(); });
   for (auto child = children_.begin(); !paused_ && child != children_.end();) {
     const auto current = child++;
-    if (++current->silent_beats > kMostSilentBeats) drop(current);
+    if (++current->silent_beats > (settings_.look_only ? kMostSilentBeatsInLook : kMostSilentBeats))
+      drop(current);
   }
 }
 
