@@ -64,6 +64,8 @@ std::string describe_cause(const Subject& subject) {
   if (came_through_gfortran(subject) &&
       !came_through(subject, {"_gfortran_stop", "_gfortran_exit"}))
     return "had a Fortran run-time error";
+  const bool has_returned = state.place.function == "_start" && came_through(subject, {"exit"});
+  if (has_returned) return fmt::format("returned {} from main", state.code);
   return fmt::format("exited with code {}", state.code);
 }
 
@@ -79,7 +81,8 @@ std::string describe_failure(const Subject& subject) {
   std::string text = fmt::format("Rank{} {} {}", subject.ranks.size() == 1 ? "" : "s",
                                  short_ranks(subject.ranks), describe_cause(subject));
   const Frame& place = subject.state.place;
-  if (place.owner == CodeOwner::User && place != Frame{}) return text + " in " + describe(place);
+  if (place.owner == CodeOwner::User && place != Frame{} && place.function != "_start")
+    return text + " in " + describe(place);
   return text.ends_with(',') ? text.substr(0, text.size() - 1) : text;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <csignal>
 #include <utility>
 
 #include "client/commands/terminal_text.h"
@@ -243,24 +244,36 @@ void OfflineRun::check_end() {
     session_.close([this] {
       if (relay_) relay_->drain(kTimeForLastOutput);
       const int status = exit_status();
-      if (report_.main_event() == nullptr) {
-        report_.outcome = status == 0 ? Report::Outcome::Ok : Report::Outcome::Failed;
-        report_.summary = status == 0 ? "The job ran to its end without a failure."
-                                      : fmt::format(
-                                            "The job ended with exit status {}, but no rank "
-                                            "was seen to fail.",
-                                            status);
-        if (options_.cores) report_.summary = "No rank in these core files had crashed.";
-        if (options_.attach && !session_.ranks_that_are(Status::Lost).empty()) {
-          report_.outcome = Report::Outcome::Interrupted;
-          report_.summary = "Contact with the job was lost before it ended.";
-        }
-      }
+      sum_up(status);
       finish(status);
     });
   };
   if (!hung_ || !options_.attach) return close();
   session_.request(held, Kill{}, [close](const Reply&) { close(); });
+}
+
+void OfflineRun::sum_up(int status) {
+  const ReportEvent* cause = report_.main_event();
+  const bool was_killed =
+      cause != nullptr && termination_ == 0 &&
+      (cause->kind == Kind::Termination ||
+       (cause->kind == Kind::Failure && cause->subjects.front().state.signal == SIGKILL));
+  if (was_killed && !options_.cores && session_.ranks().size() < session_.size()) {
+    report_.note("The launcher may have ended these ranks because one outside --subset failed.");
+  }
+  if (cause != nullptr) return;
+  report_.outcome = status == 0 ? Report::Outcome::Ok : Report::Outcome::Failed;
+  if (options_.cores) {
+    report_.summary = "No rank in these core files had crashed.";
+  } else if (options_.attach && !session_.ranks_that_are(Status::Lost).empty()) {
+    report_.outcome = Report::Outcome::Interrupted;
+    report_.summary = "Contact with the job was lost before it ended.";
+  } else if (status == 0) {
+    report_.summary = "The job ran to its end without a failure.";
+  } else {
+    report_.summary =
+        fmt::format("The job ended with exit status {}, but no rank was seen to fail.", status);
+  }
 }
 
 int OfflineRun::exit_status() const {

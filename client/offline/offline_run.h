@@ -53,6 +53,8 @@ class OfflineRun : private SessionObserver {
   void note_limit(int id);
   void warn(const std::string& clause);
   void check_end();
+  /// For when no event has said how the run ended.
+  void sum_up(int status);
   void finish(int status);
   [[nodiscard]] int exit_status() const;
   void save_soon();

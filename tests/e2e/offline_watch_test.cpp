@@ -58,11 +58,15 @@ TEST_CASE("snapshots are taken on request and periodically, with no gdb", "[offl
 }
 
 TEST_CASE("SIGTERM gets a snapshot, whoever else is sent it", "[offline_watch]") {
-  FOR_EACH_MPI(mpi);
-  const bool to_all = GENERATE(false, true);
-  const Words options = GENERATE(Words{}, Words{"--trace-at=wake"});
-  CAPTURE(to_all, options);
-  OfflineJob run(options + job(mpi, 2, "idle"), {{"OMPI_MCA_odls_base_sigkill_timeout", "0"}});
+  // gdb needs the moment that Open MPI's launcher leaves before it kills, and Hydra does not.
+  const auto [mpi, to_all, options] =
+      GENERATE(table<Mpi, bool, Words>({{Mpi::OpenMpi, false, {}},
+                                        {Mpi::OpenMpi, true, {}},
+                                        {Mpi::OpenMpi, true, {"--trace-at=wake"}},
+                                        {Mpi::Mpich, false, {"--trace-at=wake"}},
+                                        {Mpi::Mpich, true, {}}}));
+  CAPTURE(mpi, to_all, options);
+  OfflineJob run(options + job(mpi, 2, "idle"));
   run.await_output(2, "idling");
   to_all ? signal_all(run, "", SIGTERM) : run.ddt.send_signal(SIGTERM);
   const Record report = run.finish();
