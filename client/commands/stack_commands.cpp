@@ -36,6 +36,10 @@ void where(Context& context, const Invocation& call, const Finish& finish) {
 }
 
 void why(Context& context, const Invocation& /*call*/, const Finish& finish) {
+  if (context.session.has_cores()) {
+    return finish(failed("why needs a live process, since it watches ranks over time",
+                         "On core files, use where and queues."));
+  }
   const auto& states = context.session.states();
   if (states.ranks_where([](const RankState& state) { return state.held(); }).empty())
     return finish(failed("no rank is left to look at"));
