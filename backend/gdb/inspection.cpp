@@ -301,9 +301,13 @@ void evaluate(Inferior& inferior, const Stop& stop, std::size_t level, const Eva
 
 void evaluate_at_once(Inferior& inferior, const Inferior::Thread& thread, const Frame& frame,
                       const Evaluate& request, std::function<void(Answer)> done) {
-  inferior.send(console_command(thread.option() + " --frame 0", gdb_command_for(request)),
+  // gdb loses track of a call if any other thread stops meanwhile.
+  const std::string command = "with may-call-functions off -- " + gdb_command_for(request);
+  inferior.send(console_command(thread.option() + " --frame 0", command),
                 [frame, kind = request.kind, done = std::move(done)](const GdbReply& reply) {
-                  done(answer_from(reply, kind, frame));
+                  const bool calls = reply.error().find("may-call-functions") != std::string::npos;
+                  done(calls ? Failure::rejected("a tracepoint cannot call the program's functions")
+                             : answer_from(reply, kind, frame));
                 });
 }
 

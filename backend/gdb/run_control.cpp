@@ -29,6 +29,17 @@ std::string evaluate_in_c(const Inferior::Thread& thread, const std::string& exp
                      expression);
 }
 
+/// A step into an inlined call, which runs nothing, has a false "signal-received" in front. So has
+/// a breakpoint that beats our interrupt.
+std::string reason_of(const mi::Value& event) {
+  std::string reason;
+  for (const auto& item : event.items) {
+    if (item.name == "reason" && (reason.empty() || reason == "signal-received"))
+      reason = item.text;
+  }
+  return reason;
+}
+
 }  // namespace
 
 RunControl::RunControl(EventLoop& loop, Inferior& inferior, BreakpointSet& breakpoints,
@@ -252,7 +263,7 @@ void RunControl::on_stopped(Inferior::Thread& thread, const mi::Value& event) {
     return;
   }
   thread.frame = event["frame"];
-  const bool at_breakpoint = event["reason"].text == "breakpoint-hit";
+  const bool at_breakpoint = reason_of(event) == "breakpoint-hit";
   const bool is_passing =
       at_breakpoint ? !note_visit(thread, event["bkptno"].number()) : is_handled(thread, event);
   if (!is_passing && !at_breakpoint) classify(thread, event);
@@ -287,15 +298,10 @@ bool RunControl::is_handled(const Inferior::Thread& thread, const mi::Value& eve
 }
 
 void RunControl::classify(Inferior::Thread& thread, const mi::Value& event) {
-  // A step into an inlined call, which runs nothing, has a false "signal-received" in front.
-  std::string reason;
-  for (const auto& item : event.items) {
-    if (item.name == "reason" && (reason.empty() || reason == "signal-received"))
-      reason = item.text;
-  }
+  const std::string reason = reason_of(event);
   const Address pc = thread.frame["addr"].number();
   if (reason == "solib-event") return;
-  if (reason == "breakpoint-hit" || reason.find("watchpoint") != std::string::npos) {
+  if (reason.find("watchpoint") != std::string::npos) {
     return events_.push_back({thread.id, StopReason::Breakpoint, 0, event["bkptno"].number(), pc});
   }
   if (reason != "signal-received") {

@@ -53,7 +53,8 @@ class TextWriter {
     line(0, fmt::format("Time:     {}", describe_duration(report.seconds)));
     if (report.exit_status) line(0, fmt::format("Status:   {}", *report.exit_status));
     for (const auto& breakpoint : report.breakpoints) {
-      line(0, fmt::format("{}: {} hits", as_heading(breakpoint), breakpoint.hits));
+      line(0, fmt::format("{}: {} hit{}", as_heading(breakpoint), breakpoint.hits,
+                          breakpoint.hits == 1 ? "" : "s"));
     }
     for (const auto& note : report.notes) line(0, "Note: " + note);
   }

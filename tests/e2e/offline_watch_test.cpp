@@ -184,6 +184,17 @@ TEST_CASE("a tracepoint on a million visits gives a bounded report", "[offline_w
   CHECK_THAT(run.ddt.output(), Contains("result 500000500000"));
 }
 
+TEST_CASE("visits are counted over all of a rank's threads", "[offline_watch]") {
+  const std::string step = line_of("healthy.c", "@step");
+  OfflineJob run(Words{"--trace-at=" + step + ",count(0, 1)", "--break-at=" + step + ",1:20:-"} +
+                 Words{program("healthy", Mpi::Mpich), "threads"});
+  const Record report = run.finish();
+  CHECK(report.list("breakpoints").at(0)["hits"] == "10");
+  CHECK(report.list("breakpoints").at(1)["hits"] == "200");
+  CHECK_THAT(values_of(report.list("events").at(0), "count(0, 1)", "values"),
+             Contains("cannot call"));
+}
+
 TEST_CASE("trace shows values at the prompt, and a step carries on through it", "[offline_watch]") {
   const std::string step = line_of("healthy.c", "@step");
   const std::string call = line_of("healthy.c", "@count_call");

@@ -1,5 +1,6 @@
 // Does what the first argument names, all of which could be taken for a failure and is none.
 #include <mpi.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +47,17 @@ static long count(int rank, long steps) {
   return total;  // @counted
 }
 
+static void* count_in_thread(void* unused) {
+  count(1, 50);
+  return unused;
+}
+
+static void count_in_threads(void) {
+  pthread_t threads[4];
+  for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, count_in_thread, NULL);
+  for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
+}
+
 int main(int argc, char** argv) {
   int rank = 0;  // @first
   long result = 0;
@@ -53,6 +65,7 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const char* what = argv[1];
   if (strcmp(what, "collect") == 0) result = collect();
+  if (strcmp(what, "threads") == 0) count_in_threads();
   if (strcmp(what, "fork") == 0) result = child_status();
   if (strcmp(what, "count") == 0) result = count(rank, atol(argv[2]));  // @count_call
   if (strcmp(what, "straggle") == 0 && rank == 1) {
