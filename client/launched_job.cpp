@@ -31,6 +31,7 @@ LaunchedJob::~LaunchedJob() {
 Result<> LaunchedJob::start(const LaunchSpec& spec, const LaunchPlan& plan, const Ticket& ticket) {
   lone_process_ = plan.launcher_name.empty();
   reports_status_ = plan.reports_status;
+  clean_up_after_crash_ = plan.clean_up_after_crash;
   name_ = lone_process_ ? plan.program : plan.launcher_name;
   unattended_ = spec.unattended;
   const auto in = open_input(spec);
@@ -118,6 +119,7 @@ Result<UniqueFd> LaunchedJob::capture(OutputStream stream, std::optional<PipeRea
 void LaunchedJob::reap() {
   int status = 0;
   if (pid_ == 0 || waitpid(pid_, &status, WNOHANG) != pid_) return;
+  if (WIFSIGNALED(status) && clean_up_after_crash_) clean_up_after_crash_(pid_);
   pid_ = 0;
   escalation_.cancel();
   for (auto* reader : {&stdout_, &stderr_}) {

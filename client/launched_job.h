@@ -52,6 +52,7 @@ class LaunchedJob {
   EventLoop& loop_;
   Handlers handlers_;
   std::string name_;
+  std::function<void(pid_t)> clean_up_after_crash_;
   bool reports_status_ = true;
   bool lone_process_ = false;
   bool unattended_ = false;

@@ -104,6 +104,7 @@ Result<LaunchPlan> plan_with(const Launcher& launcher, LaunchDraft draft) {
   for (const auto& segment : draft.segments) {
     if (plan.program.empty() && !segment.command.empty()) plan.program = segment.command.front();
   }
+  plan.clean_up_after_crash = [&launcher](pid_t pid) { launcher.clean_up_after_crash(pid); };
   plan.rank_variable = launcher.rank_variable();
   plan.size_variable = launcher.size_variable(draft.segments);
   plan.capture_output = !any_role(draft.segments, OptionRole::ShapesOutput);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -37,6 +38,8 @@ struct LaunchPlan {
   bool capture_output = true;
   /// False when the command's exit status says nothing about the ranks'.
   bool reports_status = true;
+  /// For when a signal has ended the launcher, whose pid it takes. May be empty.
+  std::function<void(pid_t)> clean_up_after_crash;
   /// Files that `command` names by their descriptors, which stay open as long as the plan.
   std::vector<std::shared_ptr<UniqueFd>> inherited;
 };

@@ -61,6 +61,9 @@ class Launcher {
   /// Completes `draft.plan`. By default it puts the starter in front of each program.
   [[nodiscard]] virtual Result<> assemble(LaunchDraft& draft) const;
 
+  /// Removes the files that a launcher with this pid has left on this machine by dying.
+  virtual void clean_up_after_crash(pid_t /*pid*/) const {}
+
   /// What `--mpi` calls it.
   [[nodiscard]] virtual std::vector<MpiName> mpi_names() const = 0;
   /// The file names under which to look for it, best first.

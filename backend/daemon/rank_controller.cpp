@@ -74,9 +74,11 @@ void RankController::end() {
 
 void RankController::kill() {
   if (debuggee_ && debuggee_->handle.exists()) {
-    // MPICH 5 removes these only at a normal end, and its launcher does not know of them.
-    for (const auto& path : proc::shared_memory_files(debuggee_->pid(), "mpich_shm_"))
-      unlink(path.c_str());
+    // MPICH 5's launcher does not know of these, and Open MPI's may crash before it gets to them.
+    for (const auto& path : proc::shared_memory_files(debuggee_->pid())) {
+      if (path.starts_with("/dev/shm/mpich_shm_") || path.starts_with("/dev/shm/vader_segment."))
+        unlink(path.c_str());
+    }
   }
   killed_ = true;
   custody_.kill();

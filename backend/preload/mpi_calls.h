@@ -151,11 +151,13 @@ inline constexpr const char* kOpenMpiNull = "ompi_mpi_comm_null";
 inline constexpr const char* kOpenMpiNullRequest = "ompi_request_null";
 inline constexpr int kOpenMpiFortranWorld = 0;
 inline constexpr int kOpenMpiAnySource = -1;
+inline constexpr int kOpenMpiNobody = -2;
 inline constexpr std::uint32_t kMpichWorld = 0x44000000;
 inline constexpr std::uint32_t kMpichSelf = 0x44000001;
 inline constexpr std::uint32_t kMpichNull = 0x04000000;
 inline constexpr std::uint32_t kMpichNullRequest = 0x2c000000;
 inline constexpr int kMpichAnySource = -2;
+inline constexpr int kMpichNobody = -1;
 }  // namespace abi
 
 }  // namespace lockstep::mpi

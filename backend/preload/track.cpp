@@ -85,22 +85,19 @@ bool wait_for_all_visibly(std::span<Word> incomplete, Word count, Word requests,
   return false;
 }
 
-/// As two requests, so that it is plain which half is still awaited.
+/// In the steps that MPI itself takes, so that it is plain which half is still awaited.
 int exchange_visibly(Thread& thread, const std::array<Word, 12>& all) {
   const auto& [from, send_count, send_type, destination, send_tag, into, count, type, source, tag,
                communicator, status] = all;
   Word receive = 0;
-  Word send = 0;
-  std::array<Word, 8> ignored{};
-  int result = LOCKSTEP_PMPI(Irecv, into, count, type, source, tag, communicator, &receive);
-  if (result != 0) return result;
-  result =
-      LOCKSTEP_PMPI(Isend, from, send_count, send_type, destination, send_tag, communicator, &send);
-  if (result == 0) result = LOCKSTEP_PMPI(Wait, &send, ignored.data());
-  if (result != 0) LOCKSTEP_PMPI(Cancel, &receive);
+  const int posted = LOCKSTEP_PMPI(Irecv, into, count, type, source, tag, communicator, &receive);
+  if (posted != 0) return posted;
+  const int sent =
+      LOCKSTEP_PMPI(Send, from, send_count, send_type, destination, send_tag, communicator);
+  if (sent != 0) LOCKSTEP_PMPI(Cancel, &receive);
   thread.send_done = 1;
   const int received = LOCKSTEP_PMPI(Wait, &receive, status);
-  return result != 0 ? result : received;
+  return sent != 0 ? sent : received;
 }
 
 template <std::uint32_t Number, std::size_t Arity>
@@ -162,7 +159,12 @@ template <std::uint32_t Number, typename... Words>
   if constexpr (kCall.name == "Sendrecv") {
     thread->receive.count = static_cast<std::int32_t>(all[6]);
     thread->receive.datatype = all[7];
-    status = exchange_visibly(*thread, all);
+    // With MPI_PROC_NULL on one side, there is only one half.
+    const int nobody = g_wide_handles ? mpi::abi::kOpenMpiNobody : mpi::abi::kMpichNobody;
+    thread->send_done = transfer.peer == nobody ? 1 : 0;
+    status = transfer.peer == nobody || thread->receive.peer == nobody
+                 ? call()
+                 : exchange_visibly(*thread, all);
   } else if constexpr (kRole >= Role::WaitAll) {
     status = complete_requests<Number>(*thread, all, call);
   } else {

@@ -61,12 +61,12 @@ std::vector<Mapping> code_mappings(pid_t pid) {
   return mappings;
 }
 
-std::vector<std::string> shared_memory_files(pid_t pid, std::string_view prefix) {
+std::vector<std::string> shared_memory_files(pid_t pid) {
   std::vector<std::string> paths;
-  const std::string wanted = fmt::format(" /dev/shm/{}", prefix);
+
   const std::string maps = contents(pid, "maps");
   for (const auto line : split(maps, '\n')) {
-    if (const auto at = line.find(wanted); at != std::string_view::npos)
+    if (const auto at = line.find(" /dev/shm/"); at != std::string_view::npos)
       paths.emplace_back(line.substr(at + 1));
   }
   return paths;

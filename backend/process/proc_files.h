@@ -22,8 +22,8 @@ struct Mapping {
 /// The executable mappings, in ascending order.
 [[nodiscard]] std::vector<Mapping> code_mappings(pid_t pid);
 
-/// The files in /dev/shm that are mapped and have names beginning with `prefix`.
-[[nodiscard]] std::vector<std::string> shared_memory_files(pid_t pid, std::string_view prefix);
+/// The files in /dev/shm that are mapped.
+[[nodiscard]] std::vector<std::string> shared_memory_files(pid_t pid);
 
 /// The executable mapping at one address, for a hundredth of the cost of listing them all. Nothing
 /// if there is none, and always before Linux 6.11.

@@ -31,6 +31,13 @@ std::string capitalised(std::string sentence) {
   return sentence;
 }
 
+/// Whether it waits for only some of the peers that are listed, we do not know which.
+bool is_in_doubt(const MpiCall& call) {
+  return !call.needs_all && call.name != "MPI_Waitany" && call.name != "MPI_Waitsome" &&
+         std::ranges::adjacent_find(call.awaited, std::not_equal_to(), &Operation::peer) !=
+             call.awaited.end();
+}
+
 /// Reaches a verdict. Each step is taken only where the evidence allows no other reading.
 class Judge {
  public:
@@ -117,7 +124,7 @@ class Judge {
     bool knows_peers = true;
     each_awaited(waits_.stuck(), [&](Rank rank, const MpiCall& call, const Operation& operation) {
       if (waits_.may_complete(rank, call, operation)) return;
-      const RankSet* awaited = waits_.awaited_ranks(call, operation);
+      const RankSet* awaited = is_in_doubt(call) ? nullptr : waits_.awaited_ranks(call, operation);
       knows_peers = knows_peers && awaited != nullptr;
       if (awaited == nullptr) return;
       graph.add(rank, *awaited);
@@ -139,7 +146,7 @@ class Judge {
       conclude(Verdict::Deadlock, {},
                fmt::format("Deadlock: {} for messages that no rank can send any more.{}",
                            subject(waits_.stuck(), "waits", "wait"),
-                           knows_peers ? "" : " Their peers are not known."));
+                           knows_peers ? "" : " Which ranks they wait for is not known."));
     }
     diagnosis_.notes = likely_causes(waits_, diagnosis_.culprits);
   }

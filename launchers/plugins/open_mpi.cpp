@@ -1,11 +1,15 @@
 // Open MPI's mpirun: ORTE's orterun up to version 4, and PRRTE's prterun from version 5.
 
 #include <sched.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 
 #include "common/base/paths.h"
+#include "common/io/tcp.h"
 #include "launchers/linked_mpi.h"
 #include "launchers/plugins/list.h"
 
@@ -99,6 +103,18 @@ class OpenMpi : public Launcher {
     for (auto& segment : segments) {
       for (const auto& name : names) segment.prepend({"-x", name});
     }
+  }
+
+  // Version 4 can crash or hang on its way out when ranks are killed inside MPI_Finalize.
+  void clean_up_after_crash(pid_t pid) const override {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const std::string host = host_name();
+    const fs::path sessions = fs::temp_directory_path(ignored) /
+                              fmt::format("ompi.{}.{}", host.substr(0, host.find('.')), getuid());
+    if (!fs::is_directory(fs::symlink_status(sessions, ignored))) return;
+    fs::remove_all(sessions / fmt::format("pid.{}", pid), ignored);
+    fs::remove(sessions, ignored);  // Unless another job has files there.
   }
 
   [[nodiscard]] std::string rank_variable() const override { return "OMPI_COMM_WORLD_RANK"; }

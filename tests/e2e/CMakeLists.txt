@@ -40,8 +40,8 @@ foreach(topic offline_failure offline_watch)
 endforeach()
 
 # Why jobs hang.
-target_sources(e2e_tests PRIVATE hang_suite_test.cpp)
-foreach(topic hangs_open_mpi hangs_optimised hangs_tracked hangs_mpich)
+target_sources(e2e_tests PRIVATE hang_suite_test.cpp why_test.cpp)
+foreach(topic why hangs_open_mpi hangs_optimised hangs_tracked hangs_mpich)
   add_test(NAME e2e_${topic} COMMAND e2e_tests "[${topic}]" --warn NoTests)
   set_tests_properties(e2e_${topic} PROPERTIES TIMEOUT 900)
 endforeach()

@@ -84,7 +84,7 @@ std::string objection(const Case& expected, const Record& answer, bool is_exact)
           line > mark.last_line)
         return fmt::format("the line of rank {}", rank);
       const std::string facts = group.show("call peer tag") + ' ';
-      const bool is_partial = !is_exact && group["peer"].empty();
+      const bool is_partial = !is_exact && (group["peer"].empty() || group["tag"].empty());
       if (mark.facts.empty()
               ? !group["call"].empty()
               : !facts.starts_with((is_partial ? cut(mark.facts, " ").first : mark.facts) + ' ')) {

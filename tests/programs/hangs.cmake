@@ -9,3 +9,7 @@ foreach(source ${hangs})
   lockstep_mpi_program(test_programs hang_${name} ${source} FLAGS ${flags})
   lockstep_mpi_program(test_programs hang_${name}_O2 ${source} FLAGS ${flags} -O2)
 endforeach()
+
+lockstep_mpi_program(test_programs tracked tracked.c)
+lockstep_mpi_program(test_programs bench_pause bench_pause.c)
+lockstep_mpi_program(test_programs bench_ping_pong bench_ping_pong.c FLAGS -O2 LINK -ldl)
