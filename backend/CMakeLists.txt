@@ -26,7 +26,7 @@ lockstep_library(backend
     python/code_objects.cpp python/python_frames.cpp python/python_layout.cpp
     queues/queue_host.cpp queues/queue_library.cpp
     stacks/address_space.cpp stacks/backtrace.cpp stacks/code_owner.cpp stacks/debug_info.cpp
-    stacks/elf_file.cpp stacks/module.cpp stacks/thread_view.cpp stacks/unwind_rule.cpp
+    stacks/elf_file.cpp stacks/fortran_calls.cpp stacks/module.cpp stacks/thread_view.cpp stacks/unwind_rule.cpp
   PUBLIC lockstep_tree lockstep_rendezvous PkgConfig::LIBDW
   PRIVATE lockstep_mpir Zydis::Zydis)
 

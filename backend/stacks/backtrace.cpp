@@ -7,6 +7,7 @@
 
 #include "backend/python/python_frames.h"
 #include "backend/stacks/code_owner.h"
+#include "backend/stacks/fortran_calls.h"
 
 namespace lockstep {
 namespace {
@@ -91,6 +92,7 @@ Backtrace Backtrace::walk(AddressSpace& space, const Memory& memory, const arch:
   }
   while (trace.frames.size() > program_frames.value_or(trace.frames.size())) trace.drop_outermost();
   python::weave_frames(trace, space, memory, start.sp());
+  mend_fortran_call_line(trace, space);
   return trace;
 }
 

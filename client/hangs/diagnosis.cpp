@@ -225,9 +225,14 @@ class Judge {
                          subject(unsure, "is", "are"), what_they_do(unsure));
     }
     if (waiting.empty() && outside.empty()) return "no rank could be looked at.";
-    if (waiting.empty())
-      return fmt::format("no rank waits in an MPI call; {} {}.", subject(outside, "is", "are"),
-                         what_they_do(outside));
+    if (waiting.empty()) {
+      const bool any_in_call = std::ranges::any_of(
+          diagnosis_.groups, [](const WaitGroup& group) { return !group.call.empty(); });
+      return fmt::format(
+          "{}; {} {}.",
+          any_in_call ? "every rank has a thread outside MPI" : "no rank waits in an MPI call",
+          subject(outside, "is", "are"), what_they_do(outside));
+    }
     std::string seen = fmt::format("{} {} and {} not returned", subject(waiting, "is", "are"),
                                    what_they_do(waiting), waiting.size() == 1 ? "has" : "have");
     if (!outside.empty())
@@ -247,6 +252,18 @@ void add_advice(const Waits& waits, const Merged<Answer>& looks, Diagnosis& diag
         capitalised(subject(unseen, "was", "were")) +
         " not seen, and may be what the others wait for. Look at every rank.");
   }
+  const RankSet threaded = looks.ranks_where([](const Answer& answer) {
+    const auto* activity = std::get_if<Activity>(&answer);
+    return activity != nullptr && !activity->calls.empty() &&
+           activity->progress == Activity::Progress::None &&
+           activity->outside != Activity::Outside::Nothing;
+  });
+  if (!threaded.empty() && diagnosis.verdict != Verdict::Progressing) {
+    diagnosis.notes.push_back(
+        capitalised(subject(threaded, "has", "have")) +
+        " a thread that waits in MPI and another that could still end the wait. If "
+        "that one makes no MPI calls, follow the waits above.");
+  }
   const bool is_open = diagnosis.verdict == Verdict::Unknown ||
                        (diagnosis.verdict == Verdict::Deadlock && diagnosis.culprits.empty());
   std::set<std::string> advice;
@@ -258,7 +275,7 @@ void add_advice(const Waits& waits, const Merged<Answer>& looks, Diagnosis& diag
           "Stopped ranks cannot show whether they are stuck. Continue them, and ask again.");
     } else if (!activity->calls.empty() && !activity->limitation.empty()) {
       advice.insert(activity->limitation);
-    } else if (!activity->calls.empty() && unseen.empty()) {
+    } else if (!activity->calls.empty() && unseen.empty() && threaded.empty()) {
       advice.insert(
           "That may be a long transfer, or wait on a file, a failed network or counts that "
           "differ between ranks. Ask again in a while to see whether it ends.");

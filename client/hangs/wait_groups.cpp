@@ -51,6 +51,8 @@ WaitGroup group_for(const Waits& waits, Rank rank, const Activity& activity,
                     const RankState* state) {
   WaitGroup group{.place = activity.place, .doing = doing_outside(activity, state)};
   if (activity.calls.empty()) return group;
+  if (activity.outside != Activity::Outside::Suspended && !group.doing.empty())
+    group.doing += " in another thread";
   const MpiCall& call = activity.calls.front();
   group.call = call.name;
   for (const Operation& operation : call.awaited) {
@@ -121,7 +123,7 @@ std::string describe_groups(const std::vector<const WaitGroup*>& groups, Rank jo
   }
   if (first.awaited.size() > kMostOperationsShown)
     text += fmt::format("; {} more", first.awaited.size() - kMostOperationsShown);
-  return first.doing.empty() ? text : fmt::format("{}, {}", text, first.doing);
+  return first.doing.empty() ? text : fmt::format("{} ({})", text, first.doing);
 }
 
 template <typename T>
