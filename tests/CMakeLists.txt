@@ -16,7 +16,7 @@ function(lockstep_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20270102" TIMEOUT 600)
 endfunction()
 
-foreach(folder unit backend client programs jobs e2e cluster gui bench)
+foreach(folder unit backend client programs jobs e2e padb cluster gui bench)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

@@ -86,7 +86,10 @@ Address OpenMpi::datatype_from_fortran(int index) const {
 }
 
 std::optional<std::uint64_t> OpenMpi::datatype_size(Address handle) const {
-  if (!is_of_class(handle, "ompi_datatype_t")) return std::nullopt;
+  // The predefined ones have the class of their first member.
+  const std::string name =
+      text_at(field(field(handle, "opal_object_t", "obj_class"), "opal_class_t", "cls_name"));
+  if (name != "ompi_datatype_t" && name != "opal_datatype_t") return std::nullopt;
   return field(handle, "opal_datatype_t", "size");
 }
 

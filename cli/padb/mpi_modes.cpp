@@ -172,8 +172,8 @@ Page show_queues(JobView& job, const Options& options) {
 Page show_mpi_watch(JobView& job, const Options& options) {
   job.ask(Observe{});
   job.wait(kWatchingTime);
-  const auto replies =
-      job.ask_all({{job.ranks(), Observe{.last = true}}, {job.ranks(), GetQueues{}}});
+  const auto replies = job.ask_all(
+      {{job.ranks(), Observe{}}, {job.ranks(), GetQueues{}}, {job.ranks(), Observe{.last = true}}});
   std::map<Rank, const MessageQueues*> queues;
   for (const auto& [answer, ranks] : replies[1].answers.by_value()) {
     for (const Rank rank : ranks.to_vector()) queues[rank] = std::get_if<MessageQueues>(&answer);

@@ -17,6 +17,7 @@ constexpr std::string_view kThreadHeading = "ThreadId: ";
 using Range = std::pair<std::size_t, std::size_t>;
 
 bool is_listed(const Frame& frame, const Names& names) {
+  if (frame.is_python() && frame.function == "main") return false;  // A function like any other.
   return std::ranges::count(names, frame.function) > 0;
 }
 
@@ -174,12 +175,14 @@ Options with_everything(Options options) {
   return options;
 }
 
-/// Only the function's name matters.
+/// Only the function's name matters, and whether it is Python's.
 Stack stack_of(const Lines& lines) {
   Stack stack;
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
     stack.frames.push_back(
-        {.function = line->substr(0, line->rfind("() at ")), .owner = CodeOwner::Runtime});
+        {.function = line->substr(0, line->rfind("() at ")),
+         .module = line->find(".py:") != std::string::npos ? Frame::kPythonModule : "",
+         .owner = CodeOwner::Runtime});
   }
   return stack;
 }

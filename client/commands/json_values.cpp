@@ -9,22 +9,13 @@
 namespace lockstep {
 namespace {
 
-void put_number(Json& object, const char* key, const std::optional<int>& number) {
-  if (number) object[key] = *number == kAny ? Json("any") : Json(*number);
-}
-
 /// A queue that is not known is left out, so that it cannot be taken for an empty one.
 void put_queue(Json& group, const char* key, const std::optional<std::vector<Operation>>& queue) {
   if (!queue) return;
   Json& items = group[key] = Json::array();
-  for (const auto& [kind, communicator, peer, tag, bytes] : *queue) {
-    Json& item = items.emplace_back(Json::object());
-    put_number(item, "peer", peer);
-    put_number(item, "tag", tag);
-    if (bytes) item["bytes"] = *bytes;
-    if (!communicator) continue;
-    put_unless_empty(item, "communicator", communicator->name);
-    item["members"] = communicator->members.to_string();
+  for (const auto& operation : *queue) {
+    put_operation(items.emplace_back(Json::object()), operation);
+    if (operation.bytes) items.back()["bytes"] = *operation.bytes;
   }
 }
 
@@ -50,6 +41,17 @@ void put_frame(Json& object, const Frame& frame) {
   put_place(object, frame);
   put_unless_empty(object, "module", frame.module);
   if (frame.inlined) object["inlined"] = true;
+}
+
+void put_operation(Json& object, const Operation& operation) {
+  const bool is_collective = operation.kind == Operation::Kind::Collective;
+  if (operation.peer == kAny) object["any_source"] = true;
+  if (operation.peer >= 0) object[is_collective ? "root" : "peer"] = operation.peer.value_or(0);
+  if (operation.tag == kAny) object["any_tag"] = true;
+  if (operation.tag >= 0) object["tag"] = operation.tag.value_or(0);
+  if (!operation.communicator) return;
+  put_unless_empty(object, "communicator", operation.communicator->name);
+  object["communicator_ranks"] = operation.communicator->members.to_string();
 }
 
 void put_value(Json& group, const RankState& state) {

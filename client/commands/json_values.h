@@ -17,6 +17,7 @@ using Json = nlohmann::ordered_json;
 void put_unless_empty(Json& object, const char* key, const std::string& text);
 void put_place(Json& object, const Frame& frame);
 void put_frame(Json& object, const Frame& frame);
+void put_operation(Json& object, const Operation& operation);
 void put_value(Json& group, const RankState& state);
 void put_value(Json& group, const std::string& value);
 void put_value(Json& group, const Answer& answer);

@@ -37,17 +37,6 @@ bool says_whom(const WaitNode& node) {
          node.what.find(" to ") != std::string::npos;
 }
 
-void put_operation(Json& object, const Operation& operation) {
-  const bool is_collective = operation.kind == Operation::Kind::Collective;
-  if (operation.peer == kAny) object["any_source"] = true;
-  if (operation.peer >= 0) object[is_collective ? "root" : "peer"] = operation.peer.value_or(0);
-  if (operation.tag == kAny) object["any_tag"] = true;
-  if (operation.tag >= 0) object["tag"] = operation.tag.value_or(0);
-  if (!operation.communicator) return;
-  put_unless_empty(object, "communicator", operation.communicator->name);
-  object["communicator_ranks"] = operation.communicator->members.to_string();
-}
-
 }  // namespace
 
 std::string diagnosis_text(const Diagnosis& diagnosis) {

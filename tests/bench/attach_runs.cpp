@@ -5,6 +5,7 @@
 
 #include "common/base/result.h"
 #include "tests/bench/measurements.h"
+#include "tests/bench/padb_runs.h"
 #include "tests/bench/sleeping_job.h"
 #include "tests/support/ddt_driver.h"
 
@@ -35,7 +36,8 @@ double time_stacks(const Words& arguments, int ranks) {
   return seconds;
 }
 
-/// As many at a time as there are cores.
+}  // namespace
+
 double time_eu_stack(const SleepingJob& job) {
   const auto environment = current_environment();
   std::deque<ChildProcess> running;
@@ -56,8 +58,6 @@ double time_eu_stack(const SleepingJob& job) {
   while (!running.empty()) finish_one();
   return watch.seconds();
 }
-
-}  // namespace
 
 void measure_attach(int ranks, AttachMeasurements& results) {
   SleepingJob job(ranks);

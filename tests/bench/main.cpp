@@ -9,6 +9,7 @@
 #include "tests/bench/core_runs.h"
 #include "tests/bench/measurements.h"
 #include "tests/bench/offline_runs.h"
+#include "tests/bench/padb_runs.h"
 #include "tests/support/child_process.h"
 
 namespace lockstep::bench {
@@ -16,8 +17,8 @@ namespace {
 
 constexpr std::string_view kUsage = R"(Usage: ./dev bench [NAME...] [OPTION...]
 
-NAME is launch, first-value, memory, next, print, attach, subset, cores, offline-time, offline-memory
-or offline-crash. With none, all are measured.
+NAME is launch, first-value, memory, next, print, attach, subset, cores, padb, offline-time,
+offline-memory or offline-crash. With none, all are measured.
 
   --ranks=N,...     job sizes (16,128)
   --runs=N          jobs for each debugger and size (3)
@@ -33,8 +34,8 @@ struct Plan {
 
 std::optional<Plan> parse_plan(const std::vector<std::string_view>& arguments) {
   const std::set<std::string_view> all_rows{
-      "launch", "first-value", "memory",       "next",           "print",        "attach",
-      "subset", "cores",       "offline-time", "offline-memory", "offline-crash"};
+      "launch", "first-value", "memory",       "next",           "print",         "attach",
+      "subset", "cores",       "offline-time", "offline-memory", "offline-crash", "padb"};
   Plan plan;
   for (const auto argument : arguments) {
     const auto value = argument.substr(argument.find('=') + 1);
@@ -63,6 +64,7 @@ struct Results {
   Samples bare_run;
   AttachMeasurements attach;
   CoreMeasurements cores;
+  PadbMeasurements padb;
   Measurements lockstep;
   Measurements tuned;
   Measurements untuned;
@@ -85,6 +87,7 @@ Results measure(const Plan& plan, int ranks) {
     }
     if (wants({"attach", "subset"})) measure_attach(ranks, results.attach);
     if (wants({"cores"})) measure_cores(ranks, results.cores);
+    if (wants({"padb"})) measure_padb(ranks, results.padb);
     if (debugging) measure_lockstep(ranks, results.lockstep);
     if (!debugging && !wants({"attach"})) continue;
     measure_gdb_per_rank(ranks, GdbSettings::Tuned, results.tuned);
@@ -144,6 +147,7 @@ void print_table(const Plan& plan, int ranks, const Results& r) {
       {"attach", kAttachToValue, r.attach.first_value, kTuned, r.tuned.first_value, 4},
       {"subset", "Attach, stacks and detach on 4 of the ranks", r.attach.subset,
        "the same on a job of 4", r.attach.small_job, 1.5},
+      {"padb", "`padb -xt`", r.padb.tree, "`eu-stack` on each rank", r.padb.eu_stack, 4},
       {"cores", "Merged stacks of the cores", r.cores.stacks, "`gdb -batch -ex bt` on each",
        r.cores.gdb, 10},
   };
@@ -151,6 +155,12 @@ void print_table(const Plan& plan, int ranks, const Results& r) {
   fmt::print("|---|--:|---|--:|---|---|---|\n");
   for (const auto& comparison : comparisons) {
     if (plan.rows.contains(comparison.row) && !comparison.theirs.empty()) print_row(comparison);
+  }
+  if (plan.rows.contains("padb")) {
+    const double added = median(r.padb.why) - median(r.padb.tree);
+    fmt::print(
+        "| `padb --why` | {:.2f} s | `padb -xt` | {:.2f} s | {:.2f} s more | under 1 s | {} |\n",
+        median(r.padb.why), median(r.padb.tree), added, added < 1 ? "met" : "**missed**");
   }
   std::fflush(stdout);
 }

@@ -6,7 +6,7 @@ set(cluster "${CMAKE_CURRENT_SOURCE_DIR}/cluster.sh")
 set(other_mpis "${CMAKE_CURRENT_BINARY_DIR}/mpis")
 
 lockstep_program(cluster_tests "${PROJECT_BINARY_DIR}/tests"
-  SOURCES attach_test.cpp cluster.cpp failure_test.cpp launch_test.cpp offline_test.cpp
+  SOURCES attach_test.cpp cluster.cpp failure_test.cpp launch_test.cpp padb_test.cpp offline_test.cpp
   LIBRARIES lockstep_test_main lockstep_job_harness)
 set_source_files_properties(cluster.cpp PROPERTIES COMPILE_DEFINITIONS
   "CLUSTER_SCRIPT=\"${cluster}\";CLUSTER_DIR=\"${cluster_dir}\";BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
@@ -17,7 +17,7 @@ add_test(NAME cluster_down COMMAND "${cluster}" down)
 set_tests_properties(cluster_up PROPERTIES FIXTURES_SETUP cluster)
 set_tests_properties(cluster_down PROPERTIES FIXTURES_CLEANUP cluster)
 
-foreach(topic launch attach failure offline)
+foreach(topic launch attach failure padb offline)
   add_test(NAME cluster_${topic}
     COMMAND "${cluster}" if-up $<TARGET_FILE:cluster_tests> "[${topic}]" --warn NoTests)
   list(APPEND users cluster_${topic})

@@ -8,4 +8,4 @@ set_source_files_properties(programs.cpp sandbox.cpp PROPERTIES COMPILE_DEFINITI
 
 # What has to be built before a job can run.
 add_custom_target(job_parts)
-add_dependencies(job_parts ddt lockstep-daemon lockstep-starter examples test_programs)
+add_dependencies(job_parts ddt padb lockstep-daemon lockstep-starter examples test_programs)

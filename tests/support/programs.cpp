@@ -21,6 +21,8 @@ std::string look_up(std::string_view top, const std::string& name) {
 
 std::string ddt_path() { return LOCKSTEP_BINARY_DIR "/bin/ddt"; }
 
+std::string padb_path() { return LOCKSTEP_BINARY_DIR "/bin/padb"; }
+
 std::string program(const std::string& name, Mpi mpi) {
   return look_up(LOCKSTEP_BINARY_DIR, mpi == Mpi::Mpich ? "mpich/" + name : name);
 }

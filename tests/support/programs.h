@@ -11,6 +11,7 @@ namespace lockstep::testing {
 enum class Mpi : std::uint8_t { OpenMpi, Mpich };
 
 [[nodiscard]] std::string ddt_path();
+[[nodiscard]] std::string padb_path();
 
 /// An example or one of tests/programs, as built for `mpi`. Throws when it is not built.
 [[nodiscard]] std::string program(const std::string& name, Mpi mpi = Mpi::OpenMpi);
