@@ -21,6 +21,25 @@ struct Placed {
 /// From the innermost outward.
 using PlacedFrames = std::vector<Placed>;
 
+Address top_of(const Backtrace& trace) {
+  const auto known =
+      std::find_if(trace.frames.rbegin(), trace.frames.rend(),
+                   [](const WalkedFrame& walked) { return walked.frame_address != 0; });
+  return known != trace.frames.rend() ? known->frame_address : 0;
+}
+
+/// A signal handler, such as faulthandler's, may run on another stack far away.
+Address bottom_of(const Backtrace& trace, Address stack_pointer) {
+  constexpr Address kLargestFrame = Address{1} << 30;
+  Address bottom = top_of(trace);
+  for (auto walked = trace.frames.rbegin(); walked != trace.frames.rend(); ++walked) {
+    if (walked->frame_address == 0) continue;
+    if (bottom - walked->frame_address > kLargestFrame) return bottom;
+    bottom = walked->frame_address;
+  }
+  return bottom - stack_pointer > kLargestFrame ? bottom : stack_pointer;
+}
+
 /// Finds the frames of the one Python thread whose native stack has been walked. Other threads may
 /// run meanwhile, so every list is followed with a limit.
 class ThreadFinder {
@@ -31,8 +50,8 @@ class ThreadFinder {
         layout_(layout),
         runtime_(runtime),
         trace_(trace),
-        bottom_(stack_pointer),
-        top_(std::ranges::max(trace.frames, {}, &WalkedFrame::frame_address).frame_address) {}
+        bottom_(bottom_of(trace, stack_pointer)),
+        top_(top_of(trace)) {}
 
   [[nodiscard]] PlacedFrames frames() const {
     const auto threads = thread_states();

@@ -215,8 +215,9 @@ bool Run::is_inactive(const NamedJob& job) const {
   const auto number = [](const std::string& id) { return id.substr(0, id.find_first_of(".@")); };
   if (job.id.find(':') != std::string::npos) return false;
   const ActiveJobs active = list_jobs();
-  return std::ranges::none_of(active.jobs,
-                              [&](auto& one) { return number(one.id) == number(job.id); });
+  return active.problems.empty() && std::ranges::none_of(active.jobs, [&](auto& one) {
+           return number(one.id) == number(job.id);
+         });
 }
 
 void Run::look_at(const NamedJob& job) {

@@ -23,6 +23,7 @@ static void exchange(int peer) {
 static void ring(int rank, int size) {
   double numbers[3] = {0};
   MPI_Request requests[3];
+  MPI_Status statuses[3];
   MPI_Comm copy = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &copy);
   MPI_Comm_set_name(copy, "halo");
@@ -30,7 +31,7 @@ static void ring(int rank, int size) {
   MPI_Irecv(&numbers[1], 1, MPI_INT, MPI_ANY_SOURCE, 4, MPI_COMM_WORLD, &requests[1]);
   MPI_Issend(&numbers[2], 1, MPI_INT, (rank + 1) % size, 5, MPI_COMM_WORLD, &requests[2]);
   announce();
-  MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+  MPI_Waitall(3, requests, statuses);
 }
 
 static void* doze(void* nothing) {
