@@ -53,7 +53,11 @@ Result<> JobView::open_cores(const Options& options) {
 }
 
 bool JobView::has_ended() const {
-  return (ranks_ - session_.ranks_that_are(Status::Exited)).empty();
+  return (ranks_ - ended_ - session_.ranks_that_are(Status::Exited)).empty();
+}
+
+RankSet JobView::within_reach() const {
+  return states().ranks_where([](const RankState& state) { return state.held(); }) - ended_;
 }
 
 Reply JobView::ask(Action action) {
@@ -65,6 +69,9 @@ std::vector<Reply> JobView::ask_all(const std::vector<Request>& requests) {
   std::size_t owed = requests.size();
   for (std::size_t i = 0; i < requests.size(); ++i) {
     session_.request(requests[i].ranks, requests[i].action, [&, i](Reply reply) {
+      ended_ |= reply.answers.ranks_where([](const Answer& answer) {
+        return answer == Answer(Failure::unavailable(Status::Exited));
+      });
       replies[i] = std::move(reply);
       --owed;
     });

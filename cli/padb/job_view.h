@@ -28,6 +28,8 @@ class JobView : private SessionObserver {
   [[nodiscard]] const RankSet& ranks() const { return ranks_; }
   [[nodiscard]] Merged<RankState> states() const { return session_.states().restricted_to(ranks_); }
   [[nodiscard]] bool has_ended() const;
+  /// Those that have neither ended nor been lost.
+  [[nodiscard]] RankSet within_reach() const;
 
   Reply ask(Action action);
   /// Sends them all before it waits. The replies are in the same order.
@@ -53,6 +55,7 @@ class JobView : private SessionObserver {
   Session session_{loop_, *this};
   RankSet ranks_;
   RankSet paused_;
+  RankSet ended_;  // No event tells of the end of a rank that is not traced.
   Merged<Notice> losses_;
   std::vector<Error> warnings_;
 };

@@ -233,7 +233,7 @@ void Run::look_at(const NamedJob& job) {
   while (options_.watch && !output_closed_) {
     view.wait(options_.settings.interval);
     if (view.has_ended()) return complain({fmt::format("job {} has ended", job.id)});
-    if (view.states().ranks_where([](const RankState& state) { return state.held(); }).empty())
+    if (view.within_reach().empty())
       return report({fmt::format("no rank of job {} is within reach any more", job.id)}, job.id);
     show(view, job.id, false);
   }

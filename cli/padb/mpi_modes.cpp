@@ -145,9 +145,7 @@ Page show_why(JobView& job, const Options& options) {
 Page show_collectives(JobView& job, const Options& options) {
   if (options.json) return show_why(job, options);
   const Diagnosis diagnosis = job.diagnose();
-  const RankSet seen =
-      job.states().ranks_where([](const RankState& state) { return state.held(); });
-  return {collectives_text(diagnosis, seen) + '\n' + diagnosis_text(diagnosis),
+  return {collectives_text(diagnosis, job.within_reach()) + '\n' + diagnosis_text(diagnosis),
           diagnosis_problems(job)};
 }
 

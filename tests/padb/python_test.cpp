@@ -56,8 +56,7 @@ TEST_CASE("an mpi4py job's stacks and verdict name Python lines", "[python]") {
              Contains(barrier));
 
   DdtDriver ddt(site, {"--attach-mpi=pid:" + id, "--subset=0"});
-  CHECK(ddt.events("ready").at(0).fold("function at") ==
-        "0: exchange " + line_of("stuck.py", "@receive"));
+  CHECK(ddt.run("status").fold("function at") == "0: exchange " + line_of("stuck.py", "@receive"));
   CHECK_THAT(ddt.run("list").json, Contains("def exchange(peer)"));
   for (const char* command : {"print peer", "locals", "next", "finish"})
     CHECK_THAT(ddt.ask(command).json, Contains("Python"));
