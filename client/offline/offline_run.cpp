@@ -27,6 +27,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t kMostStops = 100;
 constexpr std::uint64_t kMostTraceHits = 1000;
 
+constexpr auto kStartCheckInterval = 1s;
+constexpr int kMostChecksAfterFailure = 20;
 constexpr auto kLeastTimeBetweenSaves = 250ms;
 constexpr auto kTimeForLastOutput = 2s;
 /// A scheduler signals the launcher too, and a second signal makes some skip their clean-up.
@@ -60,6 +62,7 @@ OfflineRun::OfflineRun(EventLoop& loop, Options options, ReportFile file,
       recorder_(loop, session_, options_.offline, report_,
                 {.on_change = [this](bool urgent) { urgent ? void(save()) : save_soon(); },
                  .on_idle = [this] { check_end(); }}),
+      start_timer_(loop),
       save_timer_(loop),
       snapshot_timer_(loop),
       forward_timer_(loop) {}
@@ -82,12 +85,29 @@ void OfflineRun::start(std::string command) {
     options_.launch.unattended = true;
     if (relay_) options_.launch.output = relay_->job_streams();
     session_.launch(options_.launch, ready);
+    release_early_ranks(0);
   }
   if (relay_) relay_->close_job_streams();
   save();
 }
 
+// A rank that is a script may never make a first stop, and the others must not wait for it.
+void OfflineRun::release_early_ranks(int checks_since_failure) {
+  start_timer_.start(kStartCheckInterval, [this, checks_since_failure] {
+    const auto& states = session_.states();
+    const RankSet failed = states.ranks_where([](const RankState& s) { return s.crashed(); });
+    RankSet ranks =
+        states.ranks_where([](const RankState& s) { return s.reason == StopReason::Start; });
+    if (!options_.breakpoints.empty()) ranks = {};
+    if (checks_since_failure >= kMostChecksAfterFailure)
+      ranks = session_.ranks_that_are(Status::Stopped);
+    session_.request(ranks, Resume{}, [](const Reply&) {});
+    release_early_ranks(failed.empty() ? 0 : checks_since_failure + 1);
+  });
+}
+
 void OfflineRun::on_ready(const Result<>& ready) {
+  start_timer_.cancel();
   if (!ready) {
     if (relay_) relay_->drain(kTimeForLastOutput);
     if (termination_ != 0) {

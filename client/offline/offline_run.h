@@ -46,6 +46,7 @@ class OfflineRun : private SessionObserver {
   void on_trace(const TraceHit& hit) override;
   void on_job_ended(int status) override;
 
+  void release_early_ranks(int checks_since_failure);
   void on_ready(const Result<>& ready);
   void set_breakpoints(std::size_t next);
   void begin_watching();
@@ -70,6 +71,7 @@ class OfflineRun : private SessionObserver {
   Session session_;
   Recorder recorder_;
   std::optional<HangWatch> hang_watch_;
+  Timer start_timer_;
   Timer save_timer_;
   Timer snapshot_timer_;
   Timer forward_timer_;

@@ -40,6 +40,14 @@ TEST_CASE("a handled SIGSEGV, or a child's exit, is no failure", "[offline_watch
   CHECK(run.ddt.output() == (what == "fork" ? "result 7\n" : "result 50\n"));
 }
 
+TEST_CASE("ranks do not wait for a script that never makes a first stop", "[offline_watch]") {
+  const TemporaryFolder signs;
+  OfflineJob run(launcher(Mpi::Mpich, 1) + Words{"touch", signs / "done", ":", "-n", "1", "sh",
+                                                 "-c", "until [ -e $0 ]; do sleep 0.1; done",
+                                                 signs / "done"});
+  CHECK(run.finish().show("outcome size") == "ok 2");
+}
+
 TEST_CASE("snapshots are taken on request and periodically, with no gdb", "[offline_watch]") {
   FOR_EACH_MPI(mpi);
   OfflineJob run(Words{"--snapshot-interval=0.005"} + job(mpi, 2, "pulse"));
