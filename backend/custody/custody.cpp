@@ -70,7 +70,10 @@ std::shared_ptr<Debuggee> Custody::debuggee() const { return rank_->debuggee(); 
 
 void Custody::resume(bool keep_signal) {
   debuggee()->watch_for_mpi_failure();
-  if (settings_.unattended) debuggee()->watch_for_exit();
+  if (settings_.unattended) {
+    debuggee()->watch_for_exit();
+    rank_->spare_new_threads();
+  }
   if (!keep_signal) rank_->set_pending_signal(stopped_thread_, 0);
   rank_->resume();
 }

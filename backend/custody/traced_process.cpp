@@ -171,6 +171,10 @@ void TracedProcess::on_status(pid_t tid, int status) {
 TracedProcess::Verdict TracedProcess::on_event(pid_t tid, int event) {
   if (event == PTRACE_EVENT_STOP) {
     arch::restart_interrupted_call(tid);
+    if (spares_new_threads_ && !pausing_ && tid != pid()) {
+      const long spared = (options(Origin::Attached) | kFollowForks) & ~PTRACE_O_TRACEEXIT;
+      ptrace(PTRACE_SETOPTIONS, tid, nullptr, spared);
+    }
   } else if (event == PTRACE_EVENT_CLONE) {
     if (const pid_t thread = event_message(tid); thread != 0) add_thread(thread);
   } else if (event == PTRACE_EVENT_EXEC) {

@@ -18,7 +18,9 @@ namespace {
 using namespace testing;
 
 constexpr const char* kOfflineProgram = "bench_offline";
-constexpr const char* kSecondsOfWork = "4";
+constexpr const char* kSecondsOfWork = "2";
+/// The difference is near the noise, so it takes more jobs than the other rows.
+constexpr int kJobsPerRun = 3;
 
 Words offline(const std::string& report) { return {ddt_path(), "--offline", "-o", report}; }
 
@@ -46,7 +48,7 @@ void print_time_rows(int runs) {
   for (const std::string mode : {"work", "busy"}) {
     Timings bare;
     Timings watched;
-    for (int run = 0; run < runs; ++run) {
+    for (int run = 0; run < runs * kJobsPerRun; ++run) {
       bare.add_run({}, mode);
       watched.add_run(offline(folder / "report.html"), mode);
     }
