@@ -11,7 +11,7 @@
 
 void call_back(void (*function)(int), int argument);
 
-const char* const greeting = "hello";
+const char* greeting = "hello";
 int tenfold = 0;
 static _Thread_local int own = 0;
 
