@@ -109,7 +109,7 @@ Jobs local_jobs(const ManagerOptions& options, const std::string& file) {
   return jobs;
 }
 
-struct Kind {
+struct ManagerKind {
   std::string_view name;
   std::string_view prefix;  ///< Of its ids in an `AttachTarget`. Empty where a job is one process.
   bool (*detected)();
@@ -120,7 +120,7 @@ struct Kind {
 bool always() { return true; }
 
 // clang-format off
-constexpr std::array<Kind, 11> kKinds{{
+constexpr std::array<ManagerKind, 11> kKinds{{
     {"alps", "pid", [] { return find_executable("aprun").has_value(); },
      [](const ManagerOptions& options) { return jobs_of(launcher_pids(), options, "ALPS"); }},
     {"local", "", always,
@@ -143,8 +143,8 @@ constexpr std::array<Kind, 11> kKinds{{
 }};
 // clang-format on
 
-const Kind* kind_named(std::string_view name) {
-  const auto* kind = std::ranges::find(kKinds, name, &Kind::name);
+const ManagerKind* kind_named(std::string_view name) {
+  const auto* kind = std::ranges::find(kKinds, name, &ManagerKind::name);
   return kind != kKinds.end() ? kind : nullptr;
 }
 
@@ -172,7 +172,7 @@ std::vector<std::string_view> resource_manager_names() {
 }
 
 bool is_detected(std::string_view manager) {
-  const Kind* kind = kind_named(manager);
+  const ManagerKind* kind = kind_named(manager);
   return kind != nullptr && kind->detected();
 }
 
@@ -200,7 +200,7 @@ ActiveJobs active_jobs(const ManagerOptions& options) {
 }
 
 Result<NamedJob> name_job(const std::string& id, const ManagerOptions& options) {
-  const Kind* kind = kind_named(options.manager);
+  const ManagerKind* kind = kind_named(options.manager);
   if (kind != nullptr && kind->prefix.empty()) {
     const pid_t pid = parse_integer<pid_t>(id).value_or(0);
     if (pid > 0) return NamedJob{id, {.processes = {{"", pid}}}};

@@ -1,6 +1,7 @@
 #include "backend/python/python_frames.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "backend/python/code_objects.h"
@@ -32,10 +33,10 @@ Address top_of(const Backtrace& trace) {
 Address bottom_of(const Backtrace& trace, Address stack_pointer) {
   constexpr Address kLargestFrame = Address{1} << 30;
   Address bottom = top_of(trace);
-  for (auto walked = trace.frames.rbegin(); walked != trace.frames.rend(); ++walked) {
-    if (walked->frame_address == 0) continue;
-    if (bottom - walked->frame_address > kLargestFrame) return bottom;
-    bottom = walked->frame_address;
+  for (const WalkedFrame& walked : std::views::reverse(trace.frames)) {
+    if (walked.frame_address == 0) continue;
+    if (bottom - walked.frame_address > kLargestFrame) return bottom;
+    bottom = walked.frame_address;
   }
   return bottom - stack_pointer > kLargestFrame ? bottom : stack_pointer;
 }

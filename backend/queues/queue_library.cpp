@@ -54,9 +54,9 @@ Result<MessageQueues> read_in_child(const std::string& path, Debuggee& debuggee,
   Target target{identity.rank, identity.job_size, debuggee.memory, find_symbol};
   if (const auto layouts = library.layouts()) target.types.push_back(*layouts);
   std::vector<std::unique_ptr<TypeLayouts>> opened;
-  for (auto loaded = modules.rbegin(); loaded != modules.rend(); ++loaded) {
-    if (!loaded->module->symbol("MPIR_dll_name")) continue;
-    auto types = TypeLayouts::open(loaded->module->debug_file_path());
+  for (const auto& loaded : modules) {
+    if (!loaded.module->symbol("MPIR_dll_name")) continue;
+    auto types = TypeLayouts::open(loaded.module->debug_file_path());
     if (types) target.types.push_back(opened.emplace_back(std::move(types)).get());
   }
   return read_queues(path, target);
@@ -134,7 +134,7 @@ std::optional<Result<MessageQueues>> ask_queue_library(Debuggee& debuggee,
   auto queues =
       is_own_process(debuggee.pid())
           ? run_library(path, [&] { return read_in_child(path, debuggee, library, identity); })
-          : fail("it is run only for the job's owner");
+          : fail("it is run only on a live job of your own");
   return queues.map_error([&path](const Error& error) {
     return Error{fmt::format("The message-queue library {} failed: {}.", path, error.message)};
   });

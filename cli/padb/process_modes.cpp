@@ -197,7 +197,8 @@ Page show_process_info(JobView& job, const Options& options) {
       return !options.settings.proc_shows_stat && field.first.starts_with("stat.");
     });
     Lines block;
-    for (const auto& [name, value] : process.fields) block.push_back(name + ": " + value);
+    for (const auto& [name, value] : process.fields)
+      block.push_back(fmt::format("{}: {}", name, value));
     lines.add(RankSet::of(rank), std::move(block));
   }
   return {options.json ? facts_json("proc-info", facts, answers) : lines_text(lines, options.form),

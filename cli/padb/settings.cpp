@@ -213,6 +213,7 @@ Result<Settings> read_settings(const SettingSources& sources, std::vector<Error>
           fmt::format("{}: {} must be {}, not '{}'", entry.origin, key.name, wanted, entry.value));
     }
   }
+  settings.managers.manager = lower_case(settings.managers.manager);
   return check_managers(settings.managers, given).map([&] { return settings; });
 }
 

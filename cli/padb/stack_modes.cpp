@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <algorithm>
+#include <ranges>
 
 #include "cli/padb/json_lines.h"
 #include "cli/padb/modes.h"
@@ -24,7 +25,7 @@ bool is_listed(const Frame& frame, const Names& names) {
 /// The MPI call that the user's innermost line is in. Ranks that poll there are all over the
 /// library, and merge only when its frames are left out.
 template <typename Frames>
-Frames find_mpi_call(Frames first, Frames end) {
+Frames find_mpi_call(Frames first, const Frames& end) {
   for (auto frame = first; frame != end; ++frame) {
     if (frame->owner == CodeOwner::User && frame->has_source()) first = frame + 1;
   }
@@ -178,10 +179,10 @@ Options with_everything(Options options) {
 /// Only the function's name matters, and whether it is Python's.
 Stack stack_of(const Lines& lines) {
   Stack stack;
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+  for (const std::string& line : std::views::reverse(lines)) {
     stack.frames.push_back(
-        {.function = line->substr(0, line->rfind("() at ")),
-         .module = line->find(".py:") != std::string::npos ? Frame::kPythonModule : "",
+        {.function = line.substr(0, line.rfind("() at ")),
+         .module = line.find(".py:") != std::string::npos ? Frame::kPythonModule : "",
          .owner = CodeOwner::Runtime});
   }
   return stack;
