@@ -14,6 +14,7 @@ using Wait = proc::ThreadUsage::Wait;
 
 constexpr auto kTimeToPoll = 200us;
 constexpr auto kLeastWork = 2ms;
+constexpr std::uint64_t kIoOfWaiting = 16384;  // Wake-ups through pipes.
 // Being paused and resumed gives a sleeping thread this many turns on a core.
 constexpr std::uint64_t kTurnsOfALook = 2;
 
@@ -164,8 +165,11 @@ Progress Observer::progress(const Thread& before, const Thread& now,
   }
   if (returned == true || !now.is_waiting_in_mpi || now.return_address != before.return_address)
     return Progress::Completing;
+  if ((now.is_copying && before.is_copying) ||
+      now.usage.io_bytes - before.usage.io_bytes > kIoOfWaiting)
+    return Progress::MovingData;
   // A loop that waits calls on the C library too, so one such sighting settles nothing.
-  if (now.is_copying) return before.is_copying ? Progress::MovingData : Progress::Unknown;
+  if (now.is_copying && !now.is_covered) return Progress::Unknown;
   const bool had_chance = now.usage.running - before.usage.running >= kTimeToPoll ||
                           now.usage.waiting_for_core - before.usage.waiting_for_core < elapsed / 4;
   const bool is_certain = returned == false || (before.is_covered && now.is_covered);

@@ -64,7 +64,7 @@ class Judge {
     });
     conclude(Verdict::Progressing, {},
              fmt::format("Progressing: {} on {}.",
-                         completes ? "MPI calls are completing" : "a long message is being copied",
+                         completes ? "MPI calls are completing" : "a long call is moving data",
                          moving.size() == waits_.size() ? "every rank" : named(moving)));
   }
 

@@ -34,13 +34,13 @@ void print_pause_row(int size, int runs) {
   };
   for (int rank = 0; rank < size; ++rank) read_value("asleep");
   const auto ranks = sandbox.processes("bench_pause");
-  const std::string padb = ddt_path().substr(0, ddt_path().rfind('/')) + "/padb";
+
   Samples pauses;
   for (int turn = 0, turns = 7 * runs; turn < turns; ++turn) {
     const pid_t rank = ranks.at(turn * ranks.size() / turns).pid;
     kill(rank, SIGUSR1);
     read_value("measuring");
-    output_of({padb, "-xt", "-O", "rmgr=mpirun", std::to_string(launcher.pid())}, sandbox);
+    output_of({padb_path(), "-xt", "-O", "rmgr=mpirun", std::to_string(launcher.pid())}, sandbox);
     kill(rank, SIGUSR1);
     pauses.push_back(read_value("longest"));
   }

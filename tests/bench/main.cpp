@@ -7,6 +7,7 @@
 #include "common/base/result.h"
 #include "common/base/text.h"
 #include "tests/bench/core_runs.h"
+#include "tests/bench/hang_runs.h"
 #include "tests/bench/measurements.h"
 #include "tests/bench/offline_runs.h"
 #include "tests/bench/padb_runs.h"
@@ -17,8 +18,8 @@ namespace {
 
 constexpr std::string_view kUsage = R"(Usage: ./dev bench [NAME...] [OPTION...]
 
-NAME is launch, first-value, memory, next, print, attach, subset, cores, padb, offline-time,
-offline-memory or offline-crash. With none, all are measured.
+NAME is launch, first-value, memory, next, print, attach, subset, cores, padb, pause, track,
+offline-time, offline-memory or offline-crash. With none, all are measured.
 
   --ranks=N,...     job sizes (16,128)
   --runs=N          jobs for each debugger and size (3)
@@ -34,8 +35,8 @@ struct Plan {
 
 std::optional<Plan> parse_plan(const std::vector<std::string_view>& arguments) {
   const std::set<std::string_view> all_rows{
-      "launch", "first-value", "memory",       "next",           "print",         "attach",
-      "subset", "cores",       "offline-time", "offline-memory", "offline-crash", "padb"};
+      "launch", "first-value",  "memory",         "next",          "print", "attach", "subset",
+      "cores",  "offline-time", "offline-memory", "offline-crash", "padb",  "pause",  "track"};
   Plan plan;
   for (const auto argument : arguments) {
     const auto value = argument.substr(argument.find('=') + 1);
@@ -178,10 +179,13 @@ int run(const std::vector<std::string_view>& arguments) {
       "The targets are set for 128 ranks.\n",
       std::thread::hardware_concurrency(), plan->runs, kStepsPerRun);
   try {
-    const auto is_offline = [](std::string_view row) { return row.starts_with("offline"); };
-    if (!std::ranges::all_of(plan->rows, is_offline)) {
+    const auto has_own_table = [](std::string_view row) {
+      return row.starts_with("offline") || row == "pause" || row == "track";
+    };
+    if (!std::ranges::all_of(plan->rows, has_own_table)) {
       for (const int ranks : plan->sizes) print_table(*plan, ranks, measure(*plan, ranks));
     }
+    run_hang_rows(plan->rows, plan->sizes, plan->runs);
     run_offline_rows(plan->rows, plan->sizes, plan->runs);
   } catch (const std::exception& error) {
     fmt::print(stderr, "bench: {}\n", error.what());

@@ -154,7 +154,7 @@ struct Step {
 using Programs = std::vector<std::deque<Step>>;
 
 /// Carries out one step that can be, starting the search at `first`.
-bool advance(Programs& programs, std::size_t first) {
+bool take_step(Programs& programs, std::size_t first) {
   const auto is_at = [&](std::size_t rank, Kind kind) {
     return !programs[rank].empty() && programs[rank].front().kind == kind;
   };
@@ -208,9 +208,10 @@ TEST_CASE("a deadlock is found in just those programs that can never finish") {
     bool ever_accused = false;
     do {  // NOLINT(*-do-while)
       ever_accused = ever_accused || verdict_now(pick(size + 1)) == Verdict::Deadlock;
-    } while (advance(programs, pick(size)));
+    } while (take_step(programs, pick(size)));
     const bool finished = std::ranges::all_of(programs, &std::deque<Step>::empty);
-    RC_ASSERT(finished ? !ever_accused : verdict_now(size) == Verdict::Deadlock);
+    if (finished) RC_ASSERT(!ever_accused);
+    if (!finished) RC_ASSERT(verdict_now(size) == Verdict::Deadlock);
   }));
 }
 
