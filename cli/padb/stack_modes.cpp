@@ -245,6 +245,7 @@ Page show_threads(JobView& job, const Options& options) {
     const auto* sampled = std::get_if<ThreadStacks>(&answer);
     if (sampled == nullptr) continue;
     std::vector<int> threads;
+    threads.reserve(sampled->stacks.size());
     for (const auto& stack : sampled->stacks) threads.push_back(stack.thread);
     lines.add(ranks, {fmt::format("{}", fmt::join(threads, ","))});
     numbers.add(ranks, std::move(threads));

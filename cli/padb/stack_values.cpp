@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "client/report/comparison.h"
+
 namespace lockstep::padb {
 namespace {
 
 // The ranks stand still while gdb reads, so deep recursion gets only its innermost frames read.
 constexpr int kMostFrames = 64;
-
-std::string answer_text(const Answer& answer) {
-  if (const auto* failure = std::get_if<Failure>(&answer)) return '<' + failure->message + '>';
-  const auto* text = std::get_if<Text>(&answer);
-  return text != nullptr ? text->text : "";
-}
 
 void read_variables(JobView& job, std::vector<FrameValues>& frames, const Settings& settings) {
   std::vector<Request> requests;
@@ -59,7 +55,7 @@ void add_variable(Lines& lines, const std::string& declaration, const Merged<Ans
       rest |= entries[i].ranks;
       continue;
     }
-    lines.push_back(fmt::format("  {} = {}{}", declaration, answer_text(entries[i].value),
+    lines.push_back(fmt::format("  {} = {}{}", declaration, value_text(entries[i].value),
                                 name_ranks ? " [" + entries[i].ranks.to_string() + ']' : ""));
   }
   if (!rest.empty()) {

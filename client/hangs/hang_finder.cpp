@@ -1,5 +1,6 @@
 #include "client/hangs/hang_finder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "client/session.h"
@@ -13,6 +14,13 @@ constexpr int kMostLooks = 8;
 constexpr int kLooksWhileUnknown = 5;
 constexpr std::chrono::milliseconds kBetweenChecks{2};
 constexpr int kMostChecksForPause = 1000;
+
+/// No rank is in MPI or at work, so further looks have no call to catch.
+bool is_asleep(const Diagnosis& diagnosis) {
+  return std::ranges::all_of(diagnosis.groups, [](const WaitGroup& group) {
+    return group.call.empty() && group.doing == "sleeping";
+  });
+}
 
 }  // namespace
 
@@ -58,7 +66,8 @@ void HangFinder::look(const std::shared_ptr<Watch>& watch) {
                           now.culprits == watch->last.culprits;
       if (now.verdict == Verdict::Progressing) watch->progress = now;
       const bool is_unknown = now.verdict == Verdict::Unknown;
-      if (agrees && !is_unknown) return conclude(watch, std::move(now));
+      if (agrees && (!is_unknown || (is_asleep(now) && is_asleep(watch->last) && !watch->progress)))
+        return conclude(watch, std::move(now));
       if (watch->looks < (agrees ? kLooksWhileUnknown : kMostLooks)) {
         watch->last = std::move(now);
         return look(watch);

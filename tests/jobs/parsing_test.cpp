@@ -56,7 +56,7 @@ TEST_CASE("ids go to the managers whose form they have", "[ids]") {
     }
     return prefixes;
   };
-  CHECK(takers("1234") == "pid slurm pbs ");
+  CHECK(takers("1234") == "pid slurm pbs rms mpd ");
   CHECK(takers("1234.login") == "pbs ");
   CHECK(takers("3[1].head.site.org@head") == "pbs ");
   CHECK(takers("12.0") == "slurm ");
