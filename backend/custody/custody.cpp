@@ -185,7 +185,7 @@ Verdict Custody::on_fatal_signal(TracedProcess& process, pid_t tid, int signal) 
     process.set_pending_signal(tid, 0);  // It was meant for the gdb that died.
     return Verdict::Pause;
   }
-  if (settings_.unattended && !(signal == SIGTRAP && has_trap_net_)) {
+  if (settings_.unattended && (signal != SIGTRAP || !has_trap_net_)) {
     Debuggee& rank = *process.debuggee();
     const auto registers = arch::read_registers(tid).value_or(arch::Registers{});
     const bool is_final = signal == SIGABRT && is_library_abort(rank.walk(registers));

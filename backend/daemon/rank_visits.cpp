@@ -83,9 +83,9 @@ RankState RankController::state_at_stop() {
     // What the call would have returned.
     notify({Notice::Kind::ReturnValue, open_mpi_error(*debuggee_, stop_.registers)});
   }
-  const RankState state{Status::Stopped, stop_.reason,     stop_.trace.frames[level_].frame,
-                        stop_.thread,    stop_.breakpoint, stop_.signal,
-                        stop_.code};
+  RankState state{Status::Stopped, stop_.reason,     stop_.trace.frames[level_].frame,
+                  stop_.thread,    stop_.breakpoint, stop_.signal,
+                  stop_.code};
   const auto cause =
       state.crashed() ? debuggee_->handled.behind(stop_.trace, debuggee_->space) : std::nullopt;
   if (!cause) return state;

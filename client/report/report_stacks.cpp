@@ -63,7 +63,7 @@ std::vector<SourceLine> excerpt(SourceFiles& sources, const Frame& frame, int ma
 
 std::string short_ranks(const RankSet& ranks) {
   constexpr std::size_t kLongest = 48;
-  const std::string text = ranks.to_string();
+  std::string text = ranks.to_string();
   if (text.size() <= kLongest) return text;
   return fmt::format("{},... {} ranks", text.substr(0, text.rfind(',', kLongest / 2)),
                      ranks.size());
