@@ -63,7 +63,10 @@ class Reader {
       case Role::Receive:
         return await(seen, {transfer(*signature, Kind::Receive)});
       case Role::Probe:
-        call.awaited = {transfer(*signature, Kind::Receive).value_or(Operation{})};
+        // MPI_Mprobe has its request in the list, and MPI_Probe on its stack.
+        if (call.name == "MPI_Mprobe") await(seen, {transfer(*signature, Kind::Receive)});
+        if (call.awaited.empty())
+          call.awaited = {transfer(*signature, Kind::Receive).value_or(Operation{})};
         seen.is_covered = requests_.has_value();  // Probing again and again completes nothing.
         return;
       case Role::Exchange: {

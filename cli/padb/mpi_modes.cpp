@@ -120,9 +120,12 @@ std::string collectives_text(const Diagnosis& diagnosis, const RankSet& seen) {
 }
 
 /// A rank that has died is part of the diagnosis. One that was not reached is a gap in it.
-std::vector<Error> diagnosis_problems(const JobView& job) {
+std::vector<Error> diagnosis_problems(const JobView& job, const Diagnosis& diagnosis) {
   if (job.has_ended()) return {{"the job ended while padb looked at it"}};
-  return job.explain_lost();
+  auto problems = job.explain_lost();
+  if (const RankSet silent = diagnosis.unreached & job.within_reach(); !silent.empty())
+    problems.push_back({"could not look at " + silent.describe()});
+  return problems;
 }
 
 void append(Page& page, const Page& part, std::string_view title, const Options& options) {
@@ -139,14 +142,14 @@ void append(Page& page, const Page& part, std::string_view title, const Options&
 Page show_why(JobView& job, const Options& options) {
   const Diagnosis diagnosis = job.diagnose();
   return {options.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis),
-          diagnosis_problems(job)};
+          diagnosis_problems(job, diagnosis)};
 }
 
 Page show_collectives(JobView& job, const Options& options) {
   if (options.json) return show_why(job, options);
   const Diagnosis diagnosis = job.diagnose();
   return {collectives_text(diagnosis, job.within_reach()) + '\n' + diagnosis_text(diagnosis),
-          diagnosis_problems(job)};
+          diagnosis_problems(job, diagnosis)};
 }
 
 Page show_queues(JobView& job, const Options& options) {

@@ -247,7 +247,7 @@ class Judge {
 /// How to get more, where the evidence ran out.
 void add_advice(const Waits& waits, const Merged<Answer>& looks, Diagnosis& diagnosis) {
   const RankSet unseen = waits.that_are(Standing::Unseen);
-  if (!unseen.empty() && diagnosis.verdict == Verdict::Unknown) {
+  if (!unseen.empty() && unseen.size() < waits.size() && diagnosis.verdict == Verdict::Unknown) {
     diagnosis.notes.push_back(
         capitalised(subject(unseen, "was", "were")) +
         " not seen, and may be what the others wait for. Look at every rank.");
@@ -269,12 +269,19 @@ void add_advice(const Waits& waits, const Merged<Answer>& looks, Diagnosis& diag
   std::set<std::string> advice;
   for (const auto& [answer, ranks] : looks.by_value()) {
     const auto* activity = std::get_if<Activity>(&answer);
+    if (const auto* failure = std::get_if<Failure>(&answer);
+        failure != nullptr && failure->kind == Failure::Kind::Rejected) {
+      advice.insert(fmt::format("Cannot look at {}: {}", named(ranks), failure->message));
+    }
     if (!is_open || activity == nullptr) continue;
     if (activity->outside == Activity::Outside::Suspended) {
       advice.insert(
           "Stopped ranks cannot show whether they are stuck. Continue them, and ask again.");
     } else if (!activity->calls.empty() && !activity->limitation.empty()) {
       advice.insert(activity->limitation);
+    } else if (diagnosis.verdict == Verdict::Deadlock) {
+      if (activity->evidence < Activity::Evidence::Recorder)
+        advice.insert("Run the job under ddt --track-mpi to record whom each rank waits for.");
     } else if (!activity->calls.empty() && unseen.empty() && threaded.empty()) {
       advice.insert(
           "That may be a long transfer, or wait on a file, a failed network or counts that "
@@ -310,7 +317,9 @@ std::string_view to_string(Verdict verdict) {
 
 Diagnosis diagnose(Rank job_size, const Merged<Answer>& looks, const Merged<RankState>& states) {
   const Waits waits(job_size, looks, states);
-  Diagnosis diagnosis{.groups = group_ranks(waits, looks, states), .idle = is_idle(waits)};
+  Diagnosis diagnosis{.groups = group_ranks(waits, looks, states),
+                      .unreached = waits.that_are(Standing::Unseen) & states.ranks(),
+                      .idle = is_idle(waits)};
   Judge(waits, diagnosis).decide();
   add_advice(waits, looks, diagnosis);
   draw_waits(diagnosis, job_size);

@@ -56,6 +56,7 @@ struct Diagnosis {
   std::vector<WaitGroup> groups;   ///< Every rank is in exactly one. By lowest rank.
   std::vector<WaitNode> nodes;     ///< The same holds for these.
   std::vector<WaitEdge> edges;
+  RankSet unreached;  ///< Ranks that were asked and did not answer, though they may be alive.
   /// Certain: between the looks no MPI call completed, and no rank outside MPI used the processor
   /// or did I/O.
   bool idle = false;
