@@ -46,10 +46,11 @@ class DebuggingTest : public QObject {
   }
 
   void traces_values_and_runs_on() {
+    const char* program = LOCKSTEP_BUILD_DIR "/examples/wave_c";
     const char* source = "examples/wave_c.c";
     const QString at_start = QString("wave_c.c:%1").arg(line_of(source, "double start ="));
-    auto ui = WindowDriver::with_options({"--trace-at=" + at_start + ",rank,size", LOCKSTEP_MPIEXEC,
-                                          "-n", "2", LOCKSTEP_BUILD_DIR "/examples/wave_c", "600"});
+    auto ui = WindowDriver::with_options(
+        {"--trace-at=" + at_start + ",rank,size", LOCKSTEP_MPIEXEC, "-n", "2", program, "600"});
     EVENTUALLY(ui.rows("breakpoints").contains(at_start + " (traces)"));
     EVENTUALLY(ui.viewed_line() > 0);
     const int counting = line_of(source, "steps++");
