@@ -9,25 +9,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { kPageSize = 4096 };
+#define PAGE_BYTES 4096
 static char* page;
 static volatile sig_atomic_t faults;
 static volatile sig_atomic_t ending;
 
 static void unprotect(int number) {
   faults += number == SIGSEGV;
-  mprotect(page, kPageSize, PROT_READ | PROT_WRITE);  // NOLINT(*-signal-handler,cert-*)
+  mprotect(page, PAGE_BYTES, PROT_READ | PROT_WRITE);  // NOLINT(*-signal-handler,cert-*)
 }
 
 static void end(int number) { ending = number; }
 
 // As a garbage collector does, to learn which pages are written to.
 static int collect(void) {
-  page = mmap(NULL, kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  page = mmap(NULL, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   signal(SIGSEGV, unprotect);
   for (int round = 0; round < 50; round++) {
     page[round] = 1;
-    mprotect(page, kPageSize, PROT_NONE);
+    mprotect(page, PAGE_BYTES, PROT_NONE);
   }
   return faults;
 }

@@ -21,7 +21,7 @@ static void go_wrong(const char* how, int rank) {
   const char* label = "<script>document.title='ran'</script>{{headline}}\033[2J\377";
   int* nowhere = NULL;
   MPI_Barrier(MPI_COMM_WORLD);
-  if (strcmp(how, "all") == 0) *nowhere = label[0];  // @all
+  if (strcmp(how, "all") == 0) *nowhere = label != NULL;  // @all
   if (rank == 1) {
     if (strcmp(how, "segv") == 0) *nowhere = square;  // @segv
     if (strcmp(how, "exit") == 0) exit(3);            // @exit
