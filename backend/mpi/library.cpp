@@ -13,14 +13,14 @@ namespace {
 namespace fs = std::filesystem;
 
 // The first line keeps out a header that is not installed.
-constexpr const char* kOpenMpiTypes = R"(#define _PERUSE_INTERNAL_H_
-#include "ompi_config.h"
-#include "ompi/communicator/communicator.h"
-#include "ompi/datatype/ompi_datatype.h"
-#include "ompi/mca/pml/base/pml_base_recvreq.h"
-#include "ompi/mca/pml/base/pml_base_sendreq.h"
-#include "ompi/mca/topo/topo.h"
-)";
+constexpr const char* kOpenMpiTypes =
+    "#define _PERUSE_INTERNAL_H_\n"
+    "#include <ompi_config.h>\n"
+    "#include <ompi/communicator/communicator.h>\n"
+    "#include <ompi/datatype/ompi_datatype.h>\n"
+    "#include <ompi/mca/pml/base/pml_base_recvreq.h>\n"
+    "#include <ompi/mca/pml/base/pml_base_sendreq.h>\n"
+    "#include <ompi/mca/topo/topo.h>\n";
 
 /// The headers that were installed with this very library, as a plain installation and as Debian's
 /// lays them out.

@@ -34,7 +34,7 @@ Address align(Address value, Address to) { return to > 0 ? (value + to - 1) / to
 Result<OpenMpi> OpenMpi::open(const Library& library, const Memory& memory, Rank size) {
   const auto layouts = library.layouts();
   if (!layouts) return fail(layouts.error());
-  const OpenMpi reader(library, **layouts, memory, size);
+  OpenMpi reader(library, **layouts, memory, size);
   for (const char* type : {"ompi_communicator_t", "ompi_group_t", "mca_pml_base_send_request_t",
                            "mca_pml_base_recv_request_t"}) {
     const Address description = library.variable(std::string(type) + "_class");

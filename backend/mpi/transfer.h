@@ -43,7 +43,7 @@ struct Transfer {
     if (communicator == nullptr) return made;
     made.communicator = communicator->communicator;
     // The two sides of an intercommunicator name a root differently.
-    if (peer >= 0 && !(kind == Operation::Kind::Collective && communicator->is_inter))
+    if (peer >= 0 && (kind != Operation::Kind::Collective || !communicator->is_inter))
       made.peer = communicator->world_rank(*peer);
     return made;
   }

@@ -194,7 +194,7 @@ class Judge {
     }
     candidates -= pollers;
     const RankSet awaited = graph.awaited_by(blocked | finalizing | pollers);
-    const RankSet dead = awaited & waits_.that_are(Standing::Dead);
+    RankSet dead = awaited & waits_.that_are(Standing::Dead);
     if (!dead.empty()) return dead;
     const bool is_whole_story = (blocked - graph.waiting_for(candidates)).empty() &&
                                 waits_.that_are(Standing::Unsure).empty() &&

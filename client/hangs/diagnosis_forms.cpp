@@ -25,7 +25,7 @@ std::string place_text(const Frame& place) {
 
 std::string ranks_text(const RankSet& ranks) {
   constexpr std::size_t kLongestList = 80;
-  const std::string list = ranks.to_string();
+  std::string list = ranks.to_string();
   if (list.size() <= kLongestList) return list;
   return fmt::format("{},... ({} ranks)", list.substr(0, list.rfind(',', kLongestList / 2)),
                      ranks.size());

@@ -10,17 +10,10 @@ namespace {
 
 constexpr std::chrono::milliseconds kBetweenLooks{150};
 constexpr int kMostLooks = 8;
-// Only a verdict that is in doubt is worth this many.
-constexpr int kLooksWhileUnknown = 5;
+// One look can catch a rank at a moment that shows nothing.
+constexpr int kLooksWhileUnknown = 3;
 constexpr std::chrono::milliseconds kBetweenChecks{2};
 constexpr int kMostChecksForPause = 1000;
-
-/// No rank is in MPI or at work, so further looks have no call to catch.
-bool is_asleep(const Diagnosis& diagnosis) {
-  return std::ranges::all_of(diagnosis.groups, [](const WaitGroup& group) {
-    return group.call.empty() && group.doing == "sleeping";
-  });
-}
 
 }  // namespace
 
@@ -66,8 +59,7 @@ void HangFinder::look(const std::shared_ptr<Watch>& watch) {
                           now.culprits == watch->last.culprits;
       if (now.verdict == Verdict::Progressing) watch->progress = now;
       const bool is_unknown = now.verdict == Verdict::Unknown;
-      if (agrees && (!is_unknown || (is_asleep(now) && is_asleep(watch->last) && !watch->progress)))
-        return conclude(watch, std::move(now));
+      if (agrees && !is_unknown) return conclude(watch, std::move(now));
       if (watch->looks < (agrees ? kLooksWhileUnknown : kMostLooks)) {
         watch->last = std::move(now);
         return look(watch);

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { kTurns = 201, kTrips = 2000 };
+#define TURNS 201
+#define TRIPS 2000
 
 typedef int (*Send)(const void*, int, MPI_Datatype, int, int, MPI_Comm);
 typedef int (*Receive)(void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Status*);
@@ -14,12 +15,12 @@ typedef int (*Receive)(void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Status*
 static double time_trips(int rank, Send send, Receive receive) {
   double ball = 0;
   const double start = MPI_Wtime();
-  for (int trip = 0; trip < kTrips; ++trip) {
+  for (int trip = 0; trip < TRIPS; ++trip) {
     if (rank == 0) send(&ball, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
     receive(&ball, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (rank == 1) send(&ball, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
   }
-  return (MPI_Wtime() - start) / kTrips;
+  return (MPI_Wtime() - start) / TRIPS;
 }
 
 static int ascending(const void* a, const void* b) {
@@ -32,16 +33,16 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   void* library = dlopen(argv[1], RTLD_LAZY | RTLD_NOLOAD);
   if (library == NULL) return 1;
-  double plain[kTurns];
-  double ratios[kTurns];
-  for (int turn = 0; turn < kTurns; ++turn) {
+  double plain[TURNS];
+  double ratios[TURNS];
+  for (int turn = 0; turn < TURNS; ++turn) {
     plain[turn] =
         time_trips(rank, (Send)dlsym(library, "MPI_Send"), (Receive)dlsym(library, "MPI_Recv"));
     ratios[turn] = time_trips(rank, MPI_Send, MPI_Recv) / plain[turn];
   }
-  qsort(plain, kTurns, sizeof(double), ascending);
-  qsort(ratios, kTurns, sizeof(double), ascending);
-  if (rank == 0) printf("%g %g\n", plain[kTurns / 2], plain[kTurns / 2] * ratios[kTurns / 2]);
+  qsort(plain, TURNS, sizeof(double), ascending);
+  qsort(ratios, TURNS, sizeof(double), ascending);
+  if (rank == 0) printf("%g %g\n", plain[TURNS / 2], plain[TURNS / 2] * ratios[TURNS / 2]);
   MPI_Finalize();
   return 0;
 }

@@ -2,24 +2,24 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { kMany = 300 };
+#define MANY 300
 
 static void many_requests(int rank, int other) {
-  static int out[kMany];
-  static int in[kMany];
-  static MPI_Request requests[2 * kMany];
-  static MPI_Status statuses[2 * kMany];
-  for (int i = 0; i < kMany; ++i) {
-    out[i] = (rank * kMany) + i;
+  static int out[MANY];
+  static int in[MANY];
+  static MPI_Request requests[2 * MANY];
+  static MPI_Status statuses[2 * MANY];
+  for (int i = 0; i < MANY; ++i) {
+    out[i] = (rank * MANY) + i;
     MPI_Irecv(&in[i], 1, MPI_INT, other, i, MPI_COMM_WORLD, &requests[i]);
   }
-  for (int i = kMany; i-- > 0;)
-    MPI_Issend(&out[i], 1, MPI_INT, other, i, MPI_COMM_WORLD, &requests[kMany + i]);
+  for (int i = MANY; i-- > 0;)
+    MPI_Issend(&out[i], 1, MPI_INT, other, i, MPI_COMM_WORLD, &requests[MANY + i]);
   int index = 0;
-  for (int i = 0; i < kMany / 2; ++i) MPI_Waitany(2 * kMany, requests, &index, MPI_STATUS_IGNORE);
-  MPI_Waitall(2 * kMany, requests, statuses);
+  for (int i = 0; i < MANY / 2; ++i) MPI_Waitany(2 * MANY, requests, &index, MPI_STATUS_IGNORE);
+  MPI_Waitall(2 * MANY, requests, statuses);
   long sum = 0;
-  for (int i = 0; i < kMany; ++i) sum += (long)in[i] * i;
+  for (int i = 0; i < MANY; ++i) sum += (long)in[i] * i;
   printf("sum %ld\n", sum);
 }
 

@@ -47,7 +47,7 @@ const std::vector<Library> kLibraries{
     {{"google/protobuf/"}, {"common/wire/"}},
     {{"elfutils/", "libelf.h", "gelf.h", "dwarf.h"}, {"backend/", "mpir/", "launchers/"}, true},
     {{"pmix"}, {"mpir/"}},
-    {{"Zydis/"}, {"backend/"}},
+    {{"Zydis/"}, {"backend/"}, true},
     {{"nlohmann/json_fwd.hpp"}, {"client/", "cli/"}, true},
     {{"nlohmann/"}, {"launchers/", "client/", "cli/"}},
     {{"kainjow/"}, {"client/"}},
@@ -94,7 +94,7 @@ TEST_CASE("the layering rules tell good includes from bad", "[layering]") {
   CHECK_FALSE(objection("client/", "session.cpp", "<QString>").empty());
   CHECK_FALSE(objection("client/", "session.cpp", "\"backend/gdb/mi.h\"").empty());
   CHECK_FALSE(objection("client/", "session.cpp", "\"client/../gui/view.h\"").empty());
-  CHECK_FALSE(objection("client/", "session.cpp", "\"common/wire/wire.pb.h\"").empty());
+  CHECK_FALSE(objection("client/", "session.cpp", "<google/protobuf/message.h>").empty());
   CHECK_FALSE(objection("cli/", "prompt.cpp", "<readline/readline.h>").empty());
 }
 

@@ -5,7 +5,7 @@
 int main(void) {
   const int rank = begin();
   int x = 0;
-  for (int i = 0; rank == 0 && i < kRanks; ++i) {
+  for (int i = 0; rank == 0 && i < RANKS; ++i) {
     // @0 MPI_Recv 1
     MPI_Recv(&x, 1, MPI_INT, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }

@@ -5,7 +5,8 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { kRanks = 4, kLarge = 1 << 20 };
+#define RANKS 4
+#define LARGE (1L << 20)
 
 static inline int begin_with_threads(int level) {
   int rank = 0;

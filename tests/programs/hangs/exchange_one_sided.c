@@ -6,8 +6,8 @@ int main(void) {
   const int rank = begin();
   int out = 0;
   int in = 0;
-  const int to = (rank + 1) % kRanks;
-  const int from = (rank + 3) % kRanks;
+  const int to = (rank + 1) % RANKS;
+  const int from = (rank + 3) % RANKS;
   // @2 MPI_Sendrecv 1 9
   if (rank != 1)
     MPI_Sendrecv(&out, 1, MPI_INT, to, 9, &in, 1, MPI_INT, from, 9, MPI_COMM_WORLD,

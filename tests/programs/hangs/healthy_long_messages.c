@@ -2,8 +2,8 @@
 // Expect: progressing
 #include "begin.h"
 
-static char out[200 * kLarge];
-static char in[200 * kLarge];
+static char out[200 * LARGE];
+static char in[200 * LARGE];
 
 int main(void) {
   const int rank = begin();

@@ -1,9 +1,10 @@
 // Two ranks receive from each other, but a second thread of one will send.
 // Expect: straggler 0
-#include <omp.h>
 #include <unistd.h>
 
 #include "begin.h"
+
+int omp_get_thread_num(void);
 
 int main(void) {
   const int rank = begin_with_threads(MPI_THREAD_MULTIPLE);

@@ -7,8 +7,8 @@ int main(void) {
   int x = 0;
   if (rank == 0) MPI_Send(&x, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
   while (x == 0) {
-    MPI_Recv(&x, 1, MPI_INT, (rank + 3) % kRanks, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Send(&x, 1, MPI_INT, (rank + 1) % kRanks, 0, MPI_COMM_WORLD);
+    MPI_Recv(&x, 1, MPI_INT, (rank + 3) % RANKS, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(&x, 1, MPI_INT, (rank + 1) % RANKS, 0, MPI_COMM_WORLD);
   }
   MPI_Finalize();
   return 0;

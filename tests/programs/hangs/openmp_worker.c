@@ -1,8 +1,8 @@
 // The receives of a cycle are made by OpenMP's second threads.
 // Expect: deadlock 0-1
-#include <omp.h>
-
 #include "begin.h"
+
+int omp_get_thread_num(void);
 
 int main(void) {
   const int rank = begin_with_threads(MPI_THREAD_MULTIPLE);
