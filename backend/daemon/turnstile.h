@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -8,25 +9,25 @@
 
 namespace lockstep {
 
-/// Lets a few ranks at a time be paused for a look, so that none stands still while the daemon
+/// Lets one rank at a time be paused for a look, so that none stands still while the daemon
 /// attends to a hundred others. Ranks that are slow to stop, as on a crowded node, hold nobody up.
 class Turnstile {
  public:
   /// The next in line is let in when the last copy is dropped.
   using Pass = std::shared_ptr<void>;
 
-  explicit Turnstile(EventLoop& loop) : loop_(loop), impatience_(loop) {}
+  explicit Turnstile(EventLoop& loop) : timer_(loop) {}
 
   /// `admitted` is called from the loop.
   void enter(std::function<void(Pass)> admitted);
 
  private:
-  void admit(int most_inside);
+  void admit();
+  void wait();
 
-  EventLoop& loop_;
   std::deque<std::function<void(Pass)>> line_;
-  int inside_ = 0;
-  Timer impatience_;
+  std::uint64_t turns_ = 0;
+  Timer timer_;
 };
 
 }  // namespace lockstep

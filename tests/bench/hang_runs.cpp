@@ -53,49 +53,32 @@ void print_pause_row(int size, int runs) {
       verdict(median(pauses) < 1e-3));
 }
 
-Words two_ranks(Mpi mpi, const std::string& name, const Words& arguments) {
-  const Words line =
-      mpi == Mpi::Mpich ? Words{"mpiexec.mpich", "-bind-to", "core"} : Words{"mpiexec.openmpi"};
-  return line + Words{"-n", "2", program(name, mpi)} + arguments;
-}
-
 void print_track_rows(Mpi mpi, int runs) {
   const Sandbox sandbox;
   const TemporaryFolder folder;
-  const Words plain{ddt_path(), "--offline", "-o", folder / "report.txt"};
-  const Words tracked = plain + Words{"--track-mpi"};
-  const char* name = mpi == Mpi::Mpich ? "MPICH" : "Open MPI";
-  const auto print = [&](std::string_view what, const Samples& without, const Samples& ratios,
-                         int limit) {
+  const bool is_mpich = mpi == Mpi::Mpich;
+  const Words command =
+      Words{ddt_path(), "--offline", "-o", folder / "report.txt", "--track-mpi"} +
+      (is_mpich ? Words{"mpiexec.mpich", "-bind-to", "core"} : Words{"mpiexec.openmpi"}) +
+      Words{"-n", "2", program("bench_tracked", mpi), is_mpich ? "libmpich.so.12" : "libmpi.so.40"};
+  struct Row {
+    std::string_view what;
+    int limit = 0;
+    Samples without;
+    Samples ratios;
+  };
+  std::array rows{Row{"a round trip", 5}, Row{"a step of `wave_c`", 1}};
+  for (int run = 0; run < 3 * runs; ++run) {
+    std::istringstream figures(output_of(command, sandbox));
+    for (Row& row : rows) figures >> row.without.emplace_back() >> row.ratios.emplace_back();
+  }
+  for (const auto& [what, limit, without, ratios] : rows) {
     const double percent = 100 * (median(ratios) - 1);
     fmt::print(
         "| `--track-mpi`, {}, {} | {:.3f} µs | without | {:.3f} µs | {:+.1f}% | under {}% | {} |\n",
-        what, name, 1e6 * median(without) * median(ratios), 1e6 * median(without), percent, limit,
-        verdict(percent < limit));
-  };
-  Samples without;
-  Samples ratios;
-  for (int run = 0; run < runs; ++run) {
-    const Words library{mpi == Mpi::Mpich ? "libmpich.so.12" : "libmpi.so.40"};
-    std::istringstream seconds(
-        output_of(tracked + two_ranks(mpi, "bench_ping_pong", library), sandbox));
-    seconds >> without.emplace_back() >> ratios.emplace_back();
-    ratios.back() /= without.back();
+        what, is_mpich ? "MPICH" : "Open MPI", 1e6 * median(without) * median(ratios),
+        1e6 * median(without), percent, limit, verdict(percent < limit));
   }
-  print("a round trip", without, ratios, 5);
-
-  without.clear();
-  ratios.clear();
-  constexpr double kSeconds = 0.3;
-  const auto step_time = [&](const Words& prefix) {
-    return kSeconds / std::stod(output_of(
-                          prefix + two_ranks(mpi, "wave_c", {std::to_string(kSeconds)}), sandbox));
-  };
-  for (int run = 0; run < 7 * runs; ++run) {
-    without.push_back(step_time(plain));
-    ratios.push_back(step_time(tracked) / without.back());
-  }
-  print("a step of `wave_c`", without, ratios, 1);
 }
 
 }  // namespace

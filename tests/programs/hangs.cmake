@@ -12,4 +12,4 @@ endforeach()
 
 lockstep_mpi_program(test_programs tracked tracked.c)
 lockstep_mpi_program(test_programs bench_pause bench_pause.c)
-lockstep_mpi_program(test_programs bench_ping_pong bench_ping_pong.c FLAGS -O2 LINK -ldl)
+lockstep_mpi_program(test_programs bench_tracked bench_tracked.c LINK -ldl -lm)
