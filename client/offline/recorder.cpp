@@ -16,6 +16,7 @@ using Kind = ReportEvent::Kind;
 
 /// Ranks that fail or stop together are heard of a little apart.
 constexpr auto kTimeToGather = 100ms;
+constexpr auto kTimeToDie = 10s;
 constexpr std::size_t kMostSubjects = 8;
 constexpr std::ptrdiff_t kMostFailures = 4;
 constexpr std::ptrdiff_t kEventsKeptAtEachEnd = 25;
@@ -49,9 +50,18 @@ double Recorder::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
 }
 
+// A rank's last stack is taken before its launcher can know that it is dying. Its death can be
+// heard of after those of the ranks that the launcher then kills.
+void Recorder::on_last_stacks(const Merged<Stack>& stacks) {
+  const auto now = std::chrono::steady_clock::now();
+  if (first_dying_.empty() || now - last_dying_ > kTimeToDie) first_dying_ = stacks.ranks();
+  last_dying_ = now;
+  reader_.remember(stacks);
+}
+
 void Recorder::on_states_changed(const Merged<RankState>& changed) {
   at_breakpoints_.erase(changed.ranks());
-  for (const auto& [ranks, state] : changed.entries()) {
+  for (auto& [ranks, state] : changed.entries()) {
     const bool died = state.status == Status::Exited && state.code != 0;
     if (died && is_termination(state.signal) && (!concluded_ || terminating_) &&
         failures_.empty()) {
@@ -61,6 +71,9 @@ void Recorder::on_states_changed(const Merged<RankState>& changed) {
       at_breakpoints_.add(ranks, state);
     } else if ((state.crashed() && state.signal != SIGTERM) || died) {
       // After one failure the launcher ends the other ranks, or tells them to exit.
+      const bool follows_another = state.signal == SIGKILL && !first_dying_.empty() &&
+                                   std::chrono::steady_clock::now() - last_dying_ < kTimeToDie;
+      if (follows_another && (ranks &= first_dying_).empty()) continue;
       const bool is_consequence = died ? concluded_ || !failures_.empty()
                                        : state.reason == StopReason::Exit && terminating_;
       if (is_consequence) continue;

@@ -26,7 +26,7 @@ class Recorder {
   /// Until this, stops are noted and nothing is done. Without `resumes`, ranks stay as they are.
   void start(bool resumes);
   void on_states_changed(const Merged<RankState>& changed);
-  void on_last_stacks(const Merged<Stack>& stacks) { reader_.remember(stacks); }
+  void on_last_stacks(const Merged<Stack>& stacks);
 
   void take_snapshot(ReportEvent::Kind kind, std::string title,
                      std::optional<Diagnosis> diagnosis = {});
@@ -67,6 +67,8 @@ class Recorder {
   // What waits to be recorded.
   Merged<RankState> failures_;
   RankSet first_failed_;
+  RankSet first_dying_;
+  std::chrono::steady_clock::time_point last_dying_;
   Merged<RankState> at_breakpoints_;
   std::deque<ReportEvent> snapshots_;
   RankSet failed_;  // Whatever else these do is part of their failure.
