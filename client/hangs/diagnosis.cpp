@@ -107,10 +107,10 @@ class Judge {
       };
       conclude(
           Verdict::Mismatch, present - most.ranks,
-          fmt::format("Mismatch: {} {} but {} {}{}, on {}.", subject(next.ranks, "is in", "are in"),
+          fmt::format("Mismatch: {} {} but {} {}, on {}.{}", subject(next.ranks, "is in", "are in"),
                       call_of(next), subject(most.ranks, "is in", "are in"), call_of(most),
-                      collectives.size() > 2 ? ", and others differ too" : "",
-                      describe(meeting.communicator)));
+                      describe(meeting.communicator),
+                      collectives.size() > 2 ? " Others differ too." : ""));
       return true;
     }
     return false;
