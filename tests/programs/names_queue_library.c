@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(readability-identifier-naming): the library is asked for these by name.
 char MPIR_dll_name[4096];
 
 struct fake_queue {
@@ -11,6 +12,7 @@ struct fake_queue {
   int source;
   int tag;
 } fake_queue = {0, 0, 9};
+// NOLINTEND(readability-identifier-naming)
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
