@@ -97,6 +97,16 @@ void add_locals(ReportEvent& event, const Activation& activation) {
   if (!locals.variables.empty()) event.locals.push_back(std::move(locals));
 }
 
+/// A rank that dies during the look has threads with no position. Its last stack says more.
+void forget_unread_threads(Answer& answer) {
+  auto* threads = std::get_if<ThreadStacks>(&answer);
+  if (threads == nullptr) return;
+  std::erase_if(threads->stacks, [](const Stack& stack) {
+    return stack.truncated && stack.frames.size() == 1 && stack.frames.front().module.empty();
+  });
+  if (threads->stacks.empty()) answer = Failure::rejected("its stack could not be read");
+}
+
 }  // namespace
 
 /// Requests that are waited for together. Replies that come after it has given up are dropped.
@@ -167,7 +177,8 @@ void SceneReader::read_stacks(ReportEvent& event, Callback done) {
   const auto conclude = [this, &event, answers, done = std::move(done)] {
     std::vector<Entry<Stack>> stacks;
     event.unseen = {};
-    for (const auto& [ranks, answer] : answers->entries()) {
+    for (auto& [ranks, answer] : answers->entries()) {
+      forget_unread_threads(answer);
       if (const auto* stack = std::get_if<Stack>(&answer)) {
         stacks.push_back({ranks, *stack});
       } else if (const auto* threads = std::get_if<ThreadStacks>(&answer)) {

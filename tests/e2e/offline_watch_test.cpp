@@ -10,6 +10,16 @@ void signal_all(const Sandbox& sandbox, const std::string& name, int signal) {
   for (const auto& process : sandbox.processes(name)) kill(process.pid, signal);
 }
 
+/// A rank that has said "idling" may still be inside that write, and not yet in its loop.
+void await_idling(OfflineJob& run) {
+  run.await_output(2, "idling");
+  for (const auto& rank : run.processes("idle")) {
+    const auto sleeps = [&] { return rank.number("status", "voluntary_ctxt_switches:"); };
+    const long before = sleeps();
+    REQUIRE(eventually([&] { return sleeps() > before + 3; }));
+  }
+}
+
 TEST_CASE("a job's input, output and status pass through", "[offline_watch]") {
   FOR_EACH_MPI(mpi);
   const TemporaryFolder folder;
@@ -66,22 +76,23 @@ TEST_CASE("snapshots are taken on request and periodically, with no gdb", "[offl
 }
 
 TEST_CASE("SIGTERM gets a snapshot, whoever else is sent it", "[offline_watch]") {
-  // gdb needs the moment that Open MPI's launcher leaves before it kills, and Hydra does not.
+  // A rank under gdb leaves no stack if its launcher, signalled too, kills it at once.
   const auto [mpi, to_all, options] =
       GENERATE(table<Mpi, bool, Words>({{Mpi::OpenMpi, false, {}},
                                         {Mpi::OpenMpi, true, {}},
-                                        {Mpi::OpenMpi, true, {"--trace-at=wake"}},
+                                        {Mpi::OpenMpi, false, {"--trace-at=wake"}},
                                         {Mpi::Mpich, false, {"--trace-at=wake"}},
                                         {Mpi::Mpich, true, {}}}));
   CAPTURE(mpi, to_all, options);
   OfflineJob run(options + job(mpi, 2, "idle"));
-  run.await_output(2, "idling");
+  await_idling(run);
   to_all ? signal_all(run, "", SIGTERM) : run.ddt.send_signal(SIGTERM);
   const Record report = run.finish();
   CHECK(report["outcome"] == "interrupted");
   CHECK(run.status != 0);
   const Record snapshot = report.list("events").at(0);
   CHECK(snapshot.show("kind reason") == "snapshot termination");
+  INFO(report.json);
   CHECK(ranks_at(snapshot, line_of("idle.c", "while (idling)")) == "0-1");
 }
 
